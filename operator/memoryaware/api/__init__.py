@@ -1,0 +1,1 @@
+"""The public contract: resources, names, causes and quantities."""

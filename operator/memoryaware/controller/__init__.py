@@ -1,0 +1,1 @@
+"""The operator process: watches, cache, queue, leadership, and carrying out plans."""

@@ -1,0 +1,1 @@
+"""Evidence in, what happened out. Pure."""

@@ -1,0 +1,1 @@
+"""A snapshot of one job in, its new status and the actions out. Pure."""

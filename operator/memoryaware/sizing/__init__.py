@@ -1,0 +1,1 @@
+"""Cause, history and ceilings in, the next size out. Pure."""
