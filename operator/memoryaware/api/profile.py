@@ -1,0 +1,115 @@
+"""What is remembered about memory use: within a job, and across runs in a MemoryProfile."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from memoryaware.api.base import Model
+
+PROFILE_FORMAT = 1
+MAX_RUNS = 64
+MAX_DEATHS = 16
+MAX_CONTAINERS = 32
+MAX_CURSORS = 256
+MAX_MI = 1 << 30
+MAX_SECONDS = 10**9
+
+Mebibytes = Annotated[int, Field(ge=1, le=MAX_MI)]
+Count = Annotated[int, Field(ge=0, le=1 << 53)]
+
+
+class Observation(Model):
+    """One ended attempt of one container: a success, or a death for lack of memory."""
+
+    index: Count
+    """The task."""
+    limit: int = Field(ge=0)
+    """The memory that the container had, in bytes."""
+    killed: bool = False
+    """It ran out of memory."""
+    peak: int | None = Field(default=None, ge=0)
+    """The most that the node agent saw in use, in bytes. Only a lower bound if it was killed."""
+    seconds: int = 0
+    """How long it ran."""
+    container: str
+    """The container's name."""
+    attempt: int = 1
+    """The task's attempt, counted from 1."""
+
+
+class Run(Model):
+    """A task that succeeded."""
+
+    limit_mi: Mebibytes
+    """The memory that the container had, in Mi."""
+    peak_mi: Mebibytes | None = None
+    """The most that the node agent saw in use, in Mi."""
+    seconds: int = Field(ge=0, le=MAX_SECONDS)
+    """How long it ran."""
+
+
+class Death(Model):
+    """A task that ran out of memory, once or more."""
+
+    job_uid: str | None = Field(default=None, max_length=128)
+    """The task's job. Left out in a job's own history."""
+    index: Count
+    """The task."""
+    limit_mi: Mebibytes
+    """The largest size that was too small for it, in Mi."""
+    after_runs: Count
+    """How many runs had succeeded when it died."""
+    recovered_mi: Mebibytes | None = None
+    """The size at which it then succeeded, in Mi."""
+    recovered_peak_mi: Mebibytes | None = None
+    """The peak of that success, in Mi. One below `limitMi` shows that the measurements miss spikes."""
+
+
+class History(Model):
+    """The recent past of one container."""
+
+    runs: Count = 0
+    """How many runs have succeeded in all."""
+    recent_runs: tuple[Run, ...] = Field(default=(), max_length=MAX_RUNS)
+    """The latest successes, oldest first."""
+    deaths: tuple[Death, ...] = Field(default=(), max_length=MAX_DEATHS)
+    """The latest tasks that ran out of memory, oldest first."""
+    keep_deaths_until_runs: Count = 0
+    """When `runs` reaches this number the deaths are forgotten, so that smaller sizes are tried again."""
+
+
+class ContainerProfile(Model):
+    """What has been learned about one container."""
+
+    name: str = Field(min_length=1, max_length=253)
+    """The container's name."""
+    recommended: str = Field(default="", max_length=32)
+    """The size at which its next task starts, before that job's cap is applied."""
+    basis: str = Field(default="", max_length=200)
+    """What the recommended size rests on."""
+    history: History = Field(default_factory=History)
+    """Its recent successes and deaths."""
+
+
+class Cursor(Model):
+    """How far one job's observations have been recorded, so that none is counted twice."""
+
+    job_uid: str = Field(min_length=1, max_length=128)
+    """The job's UID."""
+    next_sequence: Count
+    """The number of its first observation that has not been recorded."""
+
+
+class ProfileStatus(Model):
+    """What a MemoryProfile has learned. The operator writes it; delete the profile to reset it."""
+
+    format_version: int = Field(default=PROFILE_FORMAT, ge=1)
+    """The version of this layout. An operator leaves alone a profile that is newer than it knows."""
+    recommended: str = Field(default="", max_length=200)
+    """The size at which the next task starts; with several containers, the largest ones by name."""
+    runs: Count = 0
+    """How many successful task runs the profile rests on."""
+    containers: tuple[ContainerProfile, ...] = Field(default=(), max_length=MAX_CONTAINERS)
+    """The containers, the most recently seen last."""
+    cursors: tuple[Cursor, ...] = Field(default=(), max_length=MAX_CURSORS)
+    """The jobs that reported, the most recent last."""

@@ -1,0 +1,20 @@
+"""Learning sizes from past attempts: all that the rest of the program needs of it."""
+
+from memoryaware.sizing.across_runs import advise_profile, advise_retry
+from memoryaware.sizing.advice import Advice
+from memoryaware.sizing.history import observe
+from memoryaware.sizing.profiles import DamagedProfile, cursor_of, history_of, read_profile, record
+from memoryaware.sizing.siblings import advise_sibling
+
+__all__ = [
+    "Advice",
+    "DamagedProfile",
+    "advise_profile",
+    "advise_retry",
+    "advise_sibling",
+    "cursor_of",
+    "history_of",
+    "observe",
+    "read_profile",
+    "record",
+]
