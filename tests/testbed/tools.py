@@ -1,0 +1,53 @@
+"""Programs that are fetched on first use."""
+
+import shutil
+from pathlib import Path
+
+from testbed import conda, debian
+from testbed.errors import Unavailable
+
+KUBERNETES_VERSION = "1.34.3"
+
+# Our name for a program: its package, and its name there.
+_CONDA_PROGRAMS = {
+    "actionlint": ("actionlint=1.7", "actionlint"),
+    "helm": ("kubernetes-helm=4.2", "helm"),
+    "helm3": ("kubernetes-helm=3.19", "helm"),
+    "kind": ("kubernetes-kind", "kind"),
+    "promtool": ("prometheus", "promtool"),
+}
+
+
+def path(name: str) -> Path:
+    """Where kubectl, helm, helm3, promtool, actionlint or kind is."""
+    if name == "kubectl":
+        return kubectl(KUBERNETES_VERSION)
+    spec, program = _CONDA_PROGRAMS[name]
+    return conda.environment(spec) / "bin" / program
+
+
+def kubectl(version: str) -> Path:
+    return conda.environment(f"kubernetes-client={version}") / "bin" / "kubectl"
+
+
+def kubernetes(version: str) -> Path:
+    """The prefix that holds the control plane, the kubelet, runc and the network plugins."""
+    return conda.environment(f"kubernetes-server={version}", "etcd", "runc", "cni-plugins")
+
+
+def containerd() -> Path:
+    """The folder that holds containerd, its shim and ctr."""
+    if not debian.has_apt() and (installed := shutil.which("containerd")):
+        return Path(installed).parent
+    return debian.unpacked("containerd") / "usr" / "bin"
+
+
+def busybox() -> Path:
+    """A statically linked busybox."""
+    if not debian.has_apt() and (installed := shutil.which("busybox")):
+        return Path(installed)
+    package = debian.unpacked("busybox-static")
+    for candidate in (package / "usr/bin/busybox", package / "bin/busybox"):
+        if candidate.exists():
+            return candidate
+    raise Unavailable(f"there is no busybox in {package}")
