@@ -1,0 +1,183 @@
+# Generated from the models in operator/memoryaware/api by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: memoryprofiles.memoryaware.dev
+spec:
+  group: memoryaware.dev
+  scope: Namespaced
+  names:
+    kind: MemoryProfile
+    listKind: MemoryProfileList
+    plural: memoryprofiles
+    singular: memoryprofile
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Recommended
+      type: string
+      jsonPath: .status.recommended
+    - name: Runs
+      type: integer
+      jsonPath: .status.runs
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: The memory that a workload needed on earlier runs. The operator makes it when a job names it in `memory.profile`.
+          Delete it to forget them.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          status:
+            description: What has been learned.
+            type: object
+            properties:
+              formatVersion:
+                description: The version of this layout. An operator leaves alone a profile that is newer than it knows.
+                minimum: 1
+                type: integer
+              recommended:
+                description: The size at which the next task starts; with several containers, the largest ones by name.
+                maxLength: 200
+                type: string
+              runs:
+                description: How many successful task runs the profile rests on.
+                maximum: 9007199254740992
+                minimum: 0
+                type: integer
+              containers:
+                description: The containers, the most recently seen last.
+                items:
+                  description: What has been learned about one container.
+                  required:
+                  - name
+                  type: object
+                  properties:
+                    name:
+                      description: The container's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    recommended:
+                      description: The size at which its next task starts, before that job's cap is applied.
+                      maxLength: 32
+                      type: string
+                    basis:
+                      description: What the recommended size rests on.
+                      maxLength: 200
+                      type: string
+                    history:
+                      description: Its recent successes and deaths.
+                      type: object
+                      properties:
+                        runs:
+                          description: How many runs have succeeded in all.
+                          maximum: 9007199254740992
+                          minimum: 0
+                          type: integer
+                        recentRuns:
+                          description: The latest successes, oldest first.
+                          items:
+                            description: A task that succeeded.
+                            required:
+                            - limitMi
+                            - seconds
+                            type: object
+                            properties:
+                              limitMi:
+                                description: The memory that the container had, in Mi.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              peakMi:
+                                description: The most that the node agent saw in use, in Mi.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              seconds:
+                                description: How long it ran.
+                                maximum: 1000000000
+                                minimum: 0
+                                type: integer
+                          maxItems: 64
+                          type: array
+                        deaths:
+                          description: The latest tasks that ran out of memory, oldest first.
+                          items:
+                            description: A task that ran out of memory, once or more.
+                            required:
+                            - index
+                            - limitMi
+                            - afterRuns
+                            type: object
+                            properties:
+                              jobUid:
+                                description: The task's job. Left out in a job's own history.
+                                maxLength: 128
+                                type: string
+                              index:
+                                description: The task.
+                                maximum: 9007199254740992
+                                minimum: 0
+                                type: integer
+                              limitMi:
+                                description: The largest size that was too small for it, in Mi.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              afterRuns:
+                                description: How many runs had succeeded when it died.
+                                maximum: 9007199254740992
+                                minimum: 0
+                                type: integer
+                              recoveredMi:
+                                description: The size at which it then succeeded, in Mi.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              recoveredPeakMi:
+                                description: The peak of that success, in Mi. One below `limitMi` shows that the measurements
+                                  miss spikes.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                          maxItems: 16
+                          type: array
+                        trustDeathsUntilRuns:
+                          description: 'When `runs` reaches this number, a size that killed may be tried again: the workload
+                            may have shrunk.'
+                          maximum: 9007199254740992
+                          minimum: 0
+                          type: integer
+                maxItems: 32
+                type: array
+              cursors:
+                description: The jobs that reported, the most recent last.
+                items:
+                  description: How far one job's observations have been recorded, so that none is counted twice.
+                  required:
+                  - jobUid
+                  - nextSequence
+                  type: object
+                  properties:
+                    jobUid:
+                      description: The job's UID.
+                      maxLength: 128
+                      minLength: 1
+                      type: string
+                    nextSequence:
+                      description: The number of its first observation that has not been recorded.
+                      maximum: 9007199254740992
+                      minimum: 0
+                      type: integer
+                maxItems: 256
+                type: array

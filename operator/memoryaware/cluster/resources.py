@@ -1,0 +1,30 @@
+"""The resources that we use, and their paths."""
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+from memoryaware.api import names
+
+
+class Resource(NamedTuple):
+    group: str
+    version: str
+    plural: str
+    namespaced: bool = True
+
+    def path(self, namespace: str | None = None, name: str | None = None, subresource: str | None = None) -> str:
+        root = f"/apis/{self.group}/{self.version}" if self.group else f"/api/{self.version}"
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
+        return "/".join(filter(None, (f"{root}{scope}", self.plural, name and quote(name, safe=""), subresource)))
+
+
+JOBS = Resource(names.GROUP, names.VERSION, "memoryawarejobs")
+PROFILES = Resource(names.GROUP, names.VERSION, "memoryprofiles")
+PODS = Resource("", "v1", "pods")
+EVENTS = Resource("", "v1", "events")
+NODES = Resource("", "v1", "nodes", namespaced=False)
+LIMIT_RANGES = Resource("", "v1", "limitranges")
+QUOTAS = Resource("", "v1", "resourcequotas")
+BATCH_JOBS = Resource("batch", "v1", "jobs")
+DAEMON_SETS = Resource("apps", "v1", "daemonsets")
+LEASES = Resource("coordination.k8s.io", "v1", "leases")
