@@ -74,8 +74,8 @@ class History(Model):
     """The latest successes, oldest first."""
     deaths: tuple[Death, ...] = Field(default=(), max_length=MAX_DEATHS)
     """The latest tasks that ran out of memory, oldest first."""
-    keep_deaths_until_runs: Count = 0
-    """When `runs` reaches this number the deaths are forgotten, so that smaller sizes are tried again."""
+    trust_deaths_until_runs: Count = 0
+    """When `runs` reaches this number, a size that killed may be tried again: the workload may have shrunk."""
 
 
 class ContainerProfile(Model):

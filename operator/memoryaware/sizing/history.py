@@ -3,9 +3,12 @@
 from memoryaware.api.profile import MAX_DEATHS, MAX_MI, MAX_RUNS, MAX_SECONDS, Death, History, Observation, Run
 from memoryaware.api.quantity import MI
 
-# Each task that dies keeps the deaths in mind for this many more successes. Trying a failed size again therefore
-# costs about one task in this many, however many tasks run at once.
-RUNS_PER_DEATH = 32
+# A size that killed is tried again after this many successes, and later still for each further task that died along
+# with the first: the more tasks run at once, the more a failed try costs.
+PATIENCE = 32
+PATIENCE_PER_FURTHER_DEATH = 64
+# With fewer successes than this, nothing can be called rare.
+ENOUGH_RUNS = 16
 
 
 def to_mi(size: int) -> int:
@@ -33,17 +36,25 @@ def _after_death(history: History, observation: Observation, job_uid: str | None
     limit = max(to_mi(observation.limit), earlier.limit_mi if earlier else 0)
     death = Death(job_uid=job_uid, index=observation.index, limit_mi=limit, after_runs=history.runs)
     others = [each for each in history.deaths if each is not earlier]
-    # A job that fails at its cap night after night must not pile up years of caution.
-    adds_up = earlier is None and (
-        any(each.job_uid == job_uid for each in others) or any(run.limit_mi > limit for run in history.recent_runs)
-    )
-    keep_until = history.keep_deaths_until_runs + (RUNS_PER_DEATH if adds_up else 0)
+    trust_until = history.trust_deaths_until_runs
+    if earlier is None and _died_with_others(history, death):
+        trust_until += PATIENCE_PER_FURTHER_DEATH
     return history.model_copy(
         update={
             "deaths": (*others, death)[-MAX_DEATHS:],
-            "keep_deaths_until_runs": max(keep_until, history.runs + RUNS_PER_DEATH),
+            "trust_deaths_until_runs": max(trust_until, history.runs + PATIENCE),
         }
     )
+
+
+def _died_with_others(history: History, death: Death) -> bool:
+    if not history.deaths or deaths_are_stale(history):
+        return False
+    previous = history.deaths[-1]
+    if previous.job_uid == death.job_uid:
+        return True
+    # A job that fails at its cap night after night has no larger success, and must not pile up years of patience.
+    return previous.after_runs == history.runs and any(run.limit_mi > death.limit_mi for run in history.recent_runs)
 
 
 def _after_success(history: History, observation: Observation, earlier: Death | None) -> History:
@@ -51,14 +62,19 @@ def _after_success(history: History, observation: Observation, earlier: Death | 
     peak = min(to_mi(observation.peak), limit) if observation.peak else None
     run = Run(limit_mi=limit, peak_mi=peak, seconds=min(max(0, observation.seconds), MAX_SECONDS))
     deaths = history.deaths
-    if history.runs + 1 >= history.keep_deaths_until_runs:
-        deaths = ()
-    elif earlier:
+    if earlier:
         recovered = earlier.model_copy(update={"recovered_mi": limit, "recovered_peak_mi": peak})
         deaths = tuple(recovered if each is earlier else each for each in deaths)
+    if deaths_are_stale(history):
+        deaths = tuple(each for each in deaths if each.limit_mi < limit)
     return history.model_copy(
         update={"runs": history.runs + 1, "recent_runs": (*history.recent_runs, run)[-MAX_RUNS:], "deaths": deaths}
     )
+
+
+def deaths_are_stale(history: History) -> bool:
+    """It is time to try a size that killed again. A success there erases the deaths, and a new death renews them."""
+    return history.runs >= history.trust_deaths_until_runs
 
 
 def peaks_mislead(history: History) -> bool:

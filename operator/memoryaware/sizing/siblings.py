@@ -4,7 +4,7 @@ from memoryaware.api.profile import MAX_DEATHS, Death, History
 from memoryaware.api.quantity import MI
 from memoryaware.api.text import count_of
 from memoryaware.sizing.advice import Advice, describe_mi, on_grid
-from memoryaware.sizing.history import peaks_mislead, to_mi
+from memoryaware.sizing.history import deaths_are_stale, peaks_mislead, to_mi
 
 # A size is given up when it killed at least two tasks, and more than one in four of those that put it to the test.
 _QUORUM = 2
@@ -14,7 +14,7 @@ _PEAK_MARGIN = 1.1
 
 def advise_sibling(history: History, written: int) -> Advice | None:
     """The smallest size above `written` that is not known to kill many tasks. None means as written."""
-    if len(history.deaths) < _QUORUM:
+    if len(history.deaths) < _QUORUM or deaths_are_stale(history):
         return None
     enough = _sizes_that_sufficed(history)
     written_mi = to_mi(written)

@@ -1,0 +1,181 @@
+"""Reading tasks from a Nextflow trace file, or from a plain table of requests, peaks and runtimes."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from replay.units import parse_duration, parse_size, parse_start
+
+_MISSING = frozenset({"", "-", "na", "n/a", "nan", "null", "none"})
+_SUCCESSFUL = frozenset({"COMPLETED", "CACHED"})
+_UNSUCCESSFUL = frozenset({"FAILED", "ABORTED", "NEW", "SUBMITTED", "RUNNING"})
+_LINES_BEFORE_HEADER = 20
+# The names that each column goes by, the preferred one first.
+_NEEDED = {
+    "process": ("process", "name"),
+    "requested": ("requested_bytes", "memory"),
+    "peak": ("peak_bytes", "peak_rss"),
+    "runtime": ("runtime_seconds", "realtime", "duration"),
+}
+_OPTIONAL = {"status": ("status",), "start": ("start", "submit"), "name": ("name",), "attempt": ("attempt",)}
+
+
+class TraceError(ValueError):
+    """One line that says where the file is wrong."""
+
+
+class Task(NamedTuple):
+    process: str
+    requested: int
+    peak: int
+    seconds: float
+
+
+class Trace(NamedTuple):
+    tasks: list[Task]
+    """In the order they started."""
+    skipped: Counter[str]
+    """How many rows were left out, by reason."""
+
+
+class _Row:
+    def __init__(self, line: int, cells: list[str], header: list[str], columns: dict[str, int]) -> None:
+        self.line, self.cells, self.header, self.columns = line, cells, header, columns
+
+    def text(self, column: str) -> str:
+        return self.cells[self.columns[column]] if column in self.columns else ""
+
+    def heading(self, column: str) -> str:
+        return self.header[self.columns[column]]
+
+    def error(self, column: str, problem: str) -> TraceError:
+        return TraceError(f"line {self.line}, column {self.heading(column)}: {self.text(column)[:40]!r} {problem}")
+
+    def number(self, column: str, parse: Callable[[str], float]) -> float | None:
+        if self.text(column).lower() in _MISSING:
+            return None
+        try:
+            return parse(self.text(column))
+        except ValueError as error:
+            raise self.error(column, str(error)) from None
+
+
+def read_trace(path: Path) -> Trace:
+    try:
+        return parse_trace(_decode(path.read_bytes()))
+    except OSError as error:
+        raise TraceError(f"{path}: {error.strerror}") from None
+    except TraceError as error:
+        raise TraceError(f"{path}: {error}") from None
+
+
+def parse_trace(text: str) -> Trace:
+    started: list[tuple[float | None, Task]] = []
+    skipped: Counter[str] = Counter()
+    rows = list(_rows(text))
+    first_requests = _first_requests(rows)
+    for row in rows:
+        task = _task(row, first_requests)
+        if isinstance(task, str):
+            skipped[task] += 1
+        else:
+            started.append((row.number("start", parse_start), task))
+    if not started:
+        reasons = ", ".join(f"{count} {reason}" for reason, count in skipped.items())
+        raise TraceError(f"no usable task ({reasons or 'nothing follows the header'})")
+    # Nextflow writes a row when its task ends. A task without a start time stays behind the row before it.
+    keys: list[float] = []
+    for start, _ in started:
+        keys.append(start if start is not None else keys[-1] if keys else 0)
+    return Trace([started[position][1] for position in sorted(range(len(keys)), key=keys.__getitem__)], skipped)
+
+
+def _first_requests(rows: list[_Row]) -> dict[str, float | None]:
+    """What retried tasks asked for at first: their later rows hold sizes that the workflow had already raised."""
+    return {
+        row.text("name"): row.number("requested", parse_size)
+        for row in rows
+        if row.text("name") and row.text("attempt") == "1" and row.text("status").upper() == "FAILED"
+    }
+
+
+def _task(row: _Row, first_requests: dict[str, float | None]) -> Task | str:
+    """The row's task, or the reason to leave it out."""
+    status = row.text("status").upper()
+    if status in _UNSUCCESSFUL:
+        return "that did not succeed"
+    if "status" in row.columns and status not in _SUCCESSFUL:
+        raise row.error("status", "is not a Nextflow status such as COMPLETED, CACHED or FAILED")
+    process = row.text("process")
+    if not process:
+        raise row.error("process", "names no process")
+    if row.heading("process") == "name":
+        process = process.partition(" (")[0]
+    bare_unit = 1 if row.heading("runtime") == "runtime_seconds" else 0.001
+    requested, peak = row.number("requested", parse_size), row.number("peak", parse_size)
+    seconds = row.number("runtime", lambda text: parse_duration(text, bare_unit))
+    if row.text("attempt") != "1":
+        requested = first_requests.get(row.text("name")) or requested
+    if not requested:
+        return "without a memory request"
+    if peak is None or seconds is None:
+        return "without a peak or a runtime"
+    return Task(process, round(requested), round(peak), seconds)
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith(b"\x1f\x8b"):
+        raise TraceError("the file is compressed; unpack it first")
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    return data.decode(encoding, errors="replace")
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    lines = io.StringIO(text, newline=None).readlines()
+    position, delimiter, header = _find_header(lines)
+    columns = _columns(header, _NEEDED | _OPTIONAL)
+    for column, names in _NEEDED.items():
+        if column not in columns:
+            raise TraceError(
+                f"line {position + 1}: no column {' or '.join(names)}; in Nextflow, add it to trace.fields"
+            )
+    reader = csv.reader(lines[position + 1 :], delimiter=delimiter, skipinitialspace=True)
+    try:
+        for raw in reader:
+            line, cells = position + 1 + reader.line_num, [cell.strip() for cell in raw]
+            if not any(cells) or cells[0].startswith("#") or _headings(cells) == header:
+                continue
+            if len(cells) <= max(columns.values()):
+                raise TraceError(f"line {line}, column {header[len(cells)]}: the row ends before it")
+            if any(cells[len(header) :]):
+                raise TraceError(f"line {line}, column {len(header) + 1}: the header has only {len(header)} columns")
+            yield _Row(line, cells, header, columns)
+    except csv.Error as error:
+        raise TraceError(f"line {position + 1 + reader.line_num}: {error}") from None
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line near the top, and the delimiter, that give the most of the needed columns."""
+    options = [
+        (position, delimiter, _headings(line.split(delimiter)))
+        for position, line in enumerate(lines[:_LINES_BEFORE_HEADER])
+        for delimiter in "\t,;|"
+    ]
+    best = max(options, key=lambda option: len(_columns(option[2], _NEEDED)), default=None)
+    if best is None or not _columns(best[2], _NEEDED):
+        raise TraceError("line 1: no header with the columns process, memory, peak_rss and realtime")
+    return best
+
+
+def _headings(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower()) for cell in cells]
+
+
+def _columns(header: list[str], wanted: dict[str, tuple[str, ...]]) -> dict[str, int]:
+    found = {column: [header.index(name) for name in names if name in header] for column, names in wanted.items()}
+    return {column: positions[0] for column, positions in found.items() if positions}

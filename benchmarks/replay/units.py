@@ -1,0 +1,46 @@
+"""Sizes, durations and times as trace files spell them. A ValueError's text completes a sentence about the value."""
+
+import re
+
+from memoryaware.api.timestamps import parse_time
+
+_NUMBER = r"(?:\d{1,20}(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,2})?"
+_SIZE = re.compile(rf"({_NUMBER})\s*(?:([kmgtp])i?)?b?", re.ASCII)
+_DURATION_PART = re.compile(rf"({_NUMBER})\s*(ms|[dhms])\s*", re.ASCII)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+# With one separator, 1,234 could as well be a decimal comma.
+_GROUPED = re.compile(r"\d{1,3}(?:(?:,\d{3}){2,}|(?:\.\d{3}){2,}|(?: \d{3})+)", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)(?!\d{3}(?!\d))", re.ASCII)
+
+
+def _plain(text: str) -> str:
+    text = " ".join(text.lower().split())
+    return re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else _DECIMAL_COMMA.sub(".", text)
+
+
+def parse_size(text: str) -> float:
+    """In bytes. Nextflow's KB, MB and GB are powers of 1024."""
+    match = _SIZE.fullmatch(_plain(text))
+    if match is None:
+        raise ValueError("is not a size such as 1.5 GB or 1610612736")
+    number, prefix = match.groups()
+    return float(number) * (1 << 10 * ("kmgtp".index(prefix) + 1) if prefix else 1)
+
+
+def parse_duration(text: str, bare_unit: float) -> float:
+    """In seconds. `bare_unit` is the length in seconds of a number that has no unit."""
+    text = _plain(text)
+    if re.fullmatch(_NUMBER, text):
+        return float(text) * bare_unit
+    if not text or _DURATION_PART.sub("", text):
+        raise ValueError("is not a duration such as 1h 2m 3s or 3723.5")
+    return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(text))
+
+
+def parse_start(text: str) -> float:
+    """In seconds since the epoch. Raw traces count milliseconds."""
+    plain = _plain(text)
+    moment = float(plain) / 1000 if re.fullmatch(_NUMBER, plain) else parse_time(text)
+    if moment is None:
+        raise ValueError("is not a time such as 2024-05-17 09:30:00 or 1715938200000")
+    return moment
