@@ -50,12 +50,12 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: A batch job that names the real cause of each failure, and retries with more memory up to a cap.
+        description: A batch job that names the real cause of each failure and retries with more memory, to a cap.
         required:
         - spec
         x-kubernetes-validations:
         - rule: size(self.metadata.name) <= 63
-          message: 'metadata.name must be at most 63 characters, since it is a label on the job''s pods: shorten it'
+          message: 'metadata.name must be at most 63 characters, since it is a label on its pods: shorten it'
         - rule: 'self.spec.completionMode != ''Indexed'' || (size(self.metadata.name) + 1 + (!has(self.spec.completions) ||
             self.spec.completions <= 10 ? 1 : self.spec.completions <= 100 ? 2 : self.spec.completions <= 1000 ? 3 : self.spec.completions
             <= 10000 ? 4 : 5) <= 63 && !self.metadata.name.contains(''.''))'
@@ -249,8 +249,8 @@ spec:
                     default: true
                     type: boolean
               completions:
-                description: The number of tasks, at most 100,000. Left out, it is 1; but with `parallelism` alone, the job
-                  is a work queue.
+                description: The number of tasks, at most 100,000. Left out, it is 1; but `parallelism` alone makes a work
+                  queue.
                 maximum: 100000
                 minimum: 0
                 type: integer

@@ -139,11 +139,9 @@ spec:
                                 maximum: 9007199254740992
                                 minimum: 0
                                 type: integer
-                              recoveredMi:
-                                description: The size at which it then succeeded, in Mi.
-                                maximum: 1073741824
-                                minimum: 1
-                                type: integer
+                              recovered:
+                                description: It then succeeded with more.
+                                type: boolean
                               recoveredPeakMi:
                                 description: The peak of that success, in Mi. One below `limitMi` shows that the measurements
                                   miss spikes.

@@ -101,7 +101,7 @@ def job_definition() -> Json:
         "observedGeneration": unseen.observed_generation,
     }
     root = {
-        "description": "A batch job that names the real cause of each failure, and retries with more memory up to a cap.",
+        "description": "A batch job that names the real cause of each failure and retries with more memory, to a cap.",
         "required": ["spec"],
         "x-kubernetes-validations": rules.OBJECT_RULES,
         "properties": {"spec": schema_of(Spec, "A Job's spec, plus `memory`."), "status": status},
@@ -122,8 +122,8 @@ def job_definition() -> Json:
 
 def profile_definition() -> Json:
     root = {
-        "description": "The memory that a workload needed on earlier runs. The operator makes it when a job names it in "
-        "`memory.profile`. Delete it to forget them.",
+        "description": "The memory that a workload needed on earlier runs. The operator makes it when a job names it "
+        "in `memory.profile`. Delete it to forget them.",
         "properties": {"status": _without_defaults(schema_of(ProfileStatus, "What has been learned."))},
     }
     columns = [_column("Recommended", ".status.recommended"), _column("Runs", ".status.runs", "integer"), _AGE]

@@ -45,9 +45,13 @@ class Task(NamedTuple):
     """The container that decided the latest failure."""
     exit_code: int | None = None
     failures: int = 0
+    ignored: int = 0
+    """Failures that a `podFailurePolicy` rule excused. They lengthen the delay, as in a Job."""
     guesses: int = 0
     disruptions: int = 0
     not_before: int = 0
+    skips_backoff: bool = False
+    """Its next attempt is not the program's fault, so the job-wide backoff does not hold it up."""
     avoid_node: str = ""
     blocked_since: int = 0
     blocked_for: int = 0

@@ -26,6 +26,7 @@ RESUME_ANNOTATION = f"{GROUP}/resume-from"
 
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 BATCH_JOB_NAME_LABELS = ("batch.kubernetes.io/job-name", "job-name")
+BATCH_JOB_UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 KUEUE_QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 KUEUE_MANAGED_LABEL = "kueue.x-k8s.io/managed"
 

@@ -33,8 +33,6 @@ class Observation(Model):
     """How long it ran."""
     container: str
     """The container's name."""
-    attempt: int = 1
-    """The task's attempt, counted from 1."""
 
 
 class Run(Model):
@@ -59,8 +57,8 @@ class Death(Model):
     """The largest size that was too small for it, in Mi."""
     after_runs: Count
     """How many runs had succeeded when it died."""
-    recovered_mi: Mebibytes | None = None
-    """The size at which it then succeeded, in Mi."""
+    recovered: bool = False
+    """It then succeeded with more."""
     recovered_peak_mi: Mebibytes | None = None
     """The peak of that success, in Mi. One below `limitMi` shows that the measurements miss spikes."""
 

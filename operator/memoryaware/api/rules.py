@@ -49,7 +49,8 @@ QUANTITY_RULES = [
 FACTOR_RULES = [
     rule(
         "self >= 1.1 && self <= 10.0",
-        "must be from 1.1 to 10: it multiplies the limit, so 1.5 adds half and 2 doubles it (to add a fixed amount, use step)",
+        "must be from 1.1 to 10: it multiplies the limit, so 1.5 adds half and 2 doubles it "
+        "(to add a fixed amount, use step)",
     )
 ]
 
@@ -106,7 +107,7 @@ _LAST_INDEX_DIGITS = (
 OBJECT_RULES = [
     rule(
         f"size(self.metadata.name) <= {MAX_NAME_LENGTH}",
-        f"metadata.name must be at most {MAX_NAME_LENGTH} characters, since it is a label on the job's pods: shorten it",
+        f"metadata.name must be at most {MAX_NAME_LENGTH} characters, since it is a label on its pods: shorten it",
     ),
     rule(
         f"self.spec.completionMode != 'Indexed' || (size(self.metadata.name) + 1 + {_LAST_INDEX_DIGITS} <= "

@@ -107,7 +107,8 @@ class PodFailureRule(Model):
     model_config = _checked_by(rules.FAILURE_RULE_RULES)
 
     action: Literal["FailJob", "FailIndex", "Ignore", "Count"]
-    """FailJob ends the job, FailIndex ends the task, Ignore retries without counting, Count applies the backoff limits."""
+    """FailJob ends the job, FailIndex ends the task, Ignore retries without counting, Count applies the backoff
+    limits."""
     on_exit_codes: OnExitCodes | None = None
     """Match on the containers' exit codes."""
     on_pod_conditions: list[OnPodCondition] | None = Field(default=None, max_length=20)
@@ -141,7 +142,7 @@ class Spec(Model):
     memory: Memory
     """How far and how fast memory grows."""
     completions: int | None = Field(default=None, ge=0, le=rules.MAX_TASKS)
-    """The number of tasks, at most 100,000. Left out, it is 1; but with `parallelism` alone, the job is a work queue."""
+    """The number of tasks, at most 100,000. Left out, it is 1; but `parallelism` alone makes a work queue."""
     parallelism: int | None = Field(default=None, ge=0, le=rules.MAX_PARALLELISM)
     """How many tasks run at once: 1 if left out, at most 10,000. It can be changed while the job runs."""
     completion_mode: Literal["NonIndexed", "Indexed"] = "NonIndexed"

@@ -36,8 +36,8 @@ class ConditionType(StrEnum):
 
 class Condition(Model):
     type: str
-    """Complete, Failed, Suspended, FailureTarget and SuccessCriteriaMet, as on a Job; Blocked; and kstatus's Reconciling
-    and Stalled."""
+    """Complete, Failed, Suspended, FailureTarget and SuccessCriteriaMet, as on a Job; Blocked; and kstatus's
+    Reconciling and Stalled."""
     status: Literal["True", "False", "Unknown"]
     """Whether it holds."""
     reason: str

@@ -23,7 +23,8 @@ class Obstacle(Model):
     """Why no pod can be created."""
 
     cause: Cause
-    message: str
+    what: str
+    advice: str = ""
     since: int
 
 
@@ -32,6 +33,7 @@ class Failure(Model):
 
     index: int
     cause: Cause
+    reason: str
     message: str
 
 
@@ -58,6 +60,9 @@ class Tally(BaseModel):
 
     notes: dict[str, str] = Field(default_factory=dict)
     """Lines for the summary, by topic."""
+    growths: tuple[str, ...] = ()
+    """The latest growths in place, as lines for the summary."""
+    growth_count: int = 0
 
     siblings: dict[str, History] = Field(default_factory=dict)
     """What this job's own attempts showed, by container."""

@@ -75,7 +75,7 @@ class Client:
     async def watch(
         self, resource: Resource, namespace: str | None, since: str, labels: str = "", fields: str = ""
     ) -> AsyncGenerator[tuple[str, Json]]:
-        """(type, object) after a resourceVersion, bookmarks too, for a few minutes. Raises ApiError 410 if it expired."""
+        """(type, object) after a resourceVersion, bookmarks too, for some minutes. ApiError 410 if it expired."""
         params = _selectors(labels, fields) | {
             "watch": "true",
             "resourceVersion": since,

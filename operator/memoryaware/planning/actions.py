@@ -1,0 +1,104 @@
+"""What a plan asks for. The status is written first, and nothing else is done unless that succeeds."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memoryaware.api.base import Json
+from memoryaware.api.causes import Cause
+from memoryaware.api.ledger import Ledger
+from memoryaware.api.profile import Observation
+from memoryaware.api.status import Status
+from memoryaware.planning.pods import PodView
+from memoryaware.planning.snapshot import Memo, Wants
+
+
+class Create(NamedTuple):
+    index: int
+    attempt: int
+    pod: Json
+
+
+class StopPod(NamedTuple):
+    """Mark the pod, unless it has changed since it was judged. Then end it."""
+
+    pod: PodView
+    mark: str
+    keep_logs: bool
+
+
+class Resize(NamedTuple):
+    pod: PodView
+    spec: Json
+
+
+class Amend(NamedTuple):
+    """Set labels or annotations."""
+
+    pod: PodView
+    metadata: Json
+
+
+class Release(NamedTuple):
+    """Remove our finalizer."""
+
+    pod: PodView
+    cause: Cause | None = None
+
+
+class Lesson(NamedTuple):
+    """Observations for a MemoryProfile, numbered from `first`."""
+
+    profile: str
+    first: int
+    observations: tuple[Observation, ...]
+    written: dict[str, int]
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = False
+
+
+@dataclass
+class Counts:
+    """For the metrics, once the status is written."""
+
+    attempts: list[Cause] = field(default_factory=list)
+    retries_with_more: int = 0
+    growths_in_place: int = 0
+    capped: int = 0
+    lost_byte_seconds: int = 0
+
+
+@dataclass
+class Plan:
+    status: Status | None = None
+    """None if the stored one is right."""
+    ledger: Ledger | None = None
+    """What `status.ledger` decodes to."""
+    decides: bool = False
+    """The status holds a decision. If it does not, first attempts may be created before it is written."""
+    creates: list[Create] = field(default_factory=list)
+    stops: list[StopPod] = field(default_factory=list)
+    resizes: list[Resize] = field(default_factory=list)
+    amends: list[Amend] = field(default_factory=list)
+    deletes: list[PodView] = field(default_factory=list)
+    releases: list[Release] = field(default_factory=list)
+    prunes: list[PodView] = field(default_factory=list)
+    lesson: Lesson | None = None
+    delete_job: bool = False
+    events: list[Event] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+    blocked: dict[Cause, int] = field(default_factory=dict)
+    """How many tasks wait or are blocked, by cause."""
+    wants: Wants = field(default_factory=Wants)
+    memos: dict[object, Memo] = field(default_factory=dict)
+    settled: list[PodView] = field(default_factory=list)
+    """Pods that no later plan will look inside."""
+    wake_at: float = math.inf
+    """When to plan again if nothing changes before."""
+
+    def wake(self, at: float) -> None:
+        self.wake_at = min(self.wake_at, at)

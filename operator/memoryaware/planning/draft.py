@@ -1,0 +1,128 @@
+"""A plan in the making: the working copy that each step of `plan` reads and adds to."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from memoryaware.api.base import Json
+from memoryaware.api.causes import Cause
+from memoryaware.api.ledger import Ledger, State, Task
+from memoryaware.api.size import Size, containers_of, size_of
+from memoryaware.api.spec import Spec
+from memoryaware.api.status import Attempt
+from memoryaware.api.tally import Ending
+from memoryaware.diagnosis import Options, Verdict
+from memoryaware.planning.actions import Event, Plan, StopPod
+from memoryaware.planning.pods import PodView
+from memoryaware.planning.snapshot import Snapshot
+from memoryaware.planning.stops import Stop, Why
+from memoryaware.sizing.ceilings import Ceiling, NamespaceRules, cap_of, namespace_rules, node_ceiling
+from memoryaware.sizing.initial import Start, starting_size
+
+
+class Wait(NamedTuple):
+    index: int
+    verdict: Verdict
+
+
+class Draft:
+    def __init__(self, snapshot: Snapshot, spec: Spec, ledger: Ledger) -> None:
+        self.snapshot = snapshot
+        self.job = snapshot.job
+        self.now = snapshot.now
+        self.spec = spec
+        self.template: Json = snapshot.template or spec.template
+        self.ledger = ledger
+        self.tally = ledger.tally
+        self.cap = cap_of(spec.memory.max, snapshot.settings.max_memory)
+        self.plan = Plan()
+        self.live: dict[int, PodView] = {}
+        """The pod of each task's current attempt, while its outcome is not on record."""
+        self.past: list[PodView] = []
+        self.lingering: set[int] = set()
+        """Tasks that must not get a pod yet: an earlier one may still run, or a missing one is being looked for."""
+        self.stopping: set[int] = set()
+        self.waits: list[Wait] = []
+        self.attempts: list[Attempt] = []
+        """Those that this plan records."""
+
+    @cached_property
+    def written(self) -> Size:
+        return size_of(self.template["spec"])
+
+    @cached_property
+    def own_containers(self) -> frozenset[str]:
+        return frozenset(container["name"] for container, _ in containers_of(self.template["spec"]))
+
+    @cached_property
+    def rules(self) -> NamespaceRules:
+        return namespace_rules(self.snapshot.limit_ranges, self.snapshot.quotas, self.template["spec"])
+
+    @cached_property
+    def start(self) -> Start:
+        memory = self.spec.memory
+        fill = memory.initial if memory.missing_limits == "Fill" else None
+        return starting_size(self.written, self.snapshot.admitted, self.rules, self.cap, fill)
+
+    @cached_property
+    def options(self) -> Options:
+        memory = self.spec.memory
+        return Options(memory.error_patterns, memory.on_zero_exit == "Accept", self.cap.amount)
+
+    def ceilings(self, task: Task) -> tuple[Ceiling, ...] | None:
+        """None while the largest node, which this task is held to, is being looked up."""
+        ceilings = (self.cap, *self.rules.ceilings)
+        if not task.held_to_node:
+            return ceilings
+        capacity = self.snapshot.findings.capacity
+        if capacity is None:
+            self.plan.wants.capacity = True
+            return None
+        largest = capacity.largest
+        return (*ceilings, node_ceiling(largest.name, largest.room)) if largest else ceilings
+
+    @property
+    def is_array(self) -> bool:
+        return len(self.ledger) > 1
+
+    @property
+    def is_winding_down(self) -> bool:
+        return self.tally.ending is not None or self.spec.suspend
+
+    def count(self, wanted: Callable[[Task], bool]) -> int:
+        return sum(count for task, count in self.ledger.groups() if wanted(task))
+
+    @property
+    def has_started(self) -> bool:
+        return self.count(lambda task: task.state not in (State.NEW, State.SKIPPED)) > 0
+
+    def end(self, succeeded: bool, reason: str, message: str, cause: Cause | None = None) -> None:
+        if self.tally.ending is None:
+            self.tally.ending = Ending(succeeded=succeeded, reason=reason, message=message, cause=cause)
+
+    def note(self, topic: str, line: str, reason: str | None = None, warning: bool = False) -> None:
+        """Keep a line for the summary, and announce it when its topic first comes up."""
+        if reason and topic not in self.tally.notes:
+            self.announce(reason, line, warning)
+        if self.tally.notes.get(topic) != line:
+            self.tally.notes = self.tally.notes | {topic: line}
+
+    def drop_note(self, topic: str) -> None:
+        if topic in self.tally.notes:
+            self.tally.notes = {key: line for key, line in self.tally.notes.items() if key != topic}
+
+    def announce(self, reason: str, message: str, warning: bool = False) -> None:
+        self.plan.events.append(Event(reason, message, warning))
+
+    def stop(self, pod: PodView, why: Why, verdict: Verdict | None = None) -> None:
+        if pod.index in self.stopping:
+            return
+        self.stopping.add(pod.index)
+        if len(self.plan.stops) >= self.snapshot.settings.batch:
+            self.plan.wake(self.now)
+            return
+        mark = Stop(why=why, at=int(self.now), verdict=verdict).to_annotation()
+        self.plan.stops.append(StopPod(pod, mark, keep_logs=verdict is not None and bool(pod.node)))
+
+    def label(self, index: int, attempt: int) -> str:
+        return f"task {index}, attempt {attempt}" if self.is_array else f"attempt {attempt}"

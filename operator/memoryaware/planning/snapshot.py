@@ -1,0 +1,95 @@
+"""All that a plan may depend on."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memoryaware.api.base import Json
+from memoryaware.api.profile import ProfileStatus
+from memoryaware.api.size import Size
+from memoryaware.diagnosis import Capacity, Verdict
+from memoryaware.planning.job import JobView
+from memoryaware.planning.pods import PodView
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The operator's own."""
+
+    max_memory: int | None = None
+    autoscaler_wait: int = 60
+    expects_agent: bool = False
+    can_resize: bool = True
+    batch: int = 100
+    """The most writes of one kind in one plan, so that a large job cannot hold up its own retries."""
+
+
+@dataclass
+class Wants:
+    """Evidence that no watch supplies. The controller fetches it and plans again."""
+
+    pods: set[str] = field(default_factory=set)
+    """Names of pods that should exist and are not in the cache."""
+    pod_events: set[str] = field(default_factory=set)
+    """By pod UID."""
+    node_events: set[str] = field(default_factory=set)
+    capacity: bool = False
+    trial: Json | None = None
+    """A pod to create in a dry run."""
+
+    def __bool__(self) -> bool:
+        return bool(self.pods or self.pod_events or self.node_events or self.capacity or self.trial)
+
+
+@dataclass
+class Findings:
+    """The answers to `Wants`."""
+
+    absent_pods: set[str] = field(default_factory=set)
+    pod_events: dict[str, Sequence[Json]] = field(default_factory=dict)
+    node_events: dict[str, Sequence[Json]] = field(default_factory=dict)
+    capacity: Capacity | None = None
+
+
+class Refusal(NamedTuple):
+    """The API server's latest no to a pod of this job. It stands until a pod is created."""
+
+    status: int
+    message: str
+    retry_at: float
+    tries: int = 1
+    index: int | None = None
+    """None for the trial pod."""
+    attempt: int = 1
+
+
+class Memo(NamedTuple):
+    """The last verdict on something that waits, to spare reading its Events in every plan."""
+
+    version: int
+    verdict: Verdict
+    until: float
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    job: JobView
+    pods: Collection[PodView]
+    now: float
+    settings: Settings = Settings()
+    template: Json | None = None
+    """In place of the job's own: an adopted Job's, whose scheduling fields may change while it is suspended."""
+    nodes: Mapping[str, Json] = field(default_factory=dict)
+    silent_nodes: Collection[str] = ()
+    limit_ranges: Sequence[Json] = ()
+    quotas: Sequence[Json] = ()
+    profile: ProfileStatus | None = None
+    profile_problem: str = ""
+    admitted: Size | None = None
+    """What the trial pod came back as."""
+    refusal: Refusal | None = None
+    refused_resizes: Collection[str] = ()
+    vanished: Mapping[str, PodView] = field(default_factory=dict)
+    """The last sight of pods that went away while we held them, by name."""
+    memos: Mapping[object, Memo] = field(default_factory=dict)
+    findings: Findings = field(default_factory=Findings)
