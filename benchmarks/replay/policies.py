@@ -68,7 +68,6 @@ class Profiles:
             peak=self._measure(attempt),
             seconds=round(attempt.task.seconds),
             container=_CONTAINER,
-            attempt=attempt.number,
         )
         self._profiles[process] = record(
             self._profiles[process],

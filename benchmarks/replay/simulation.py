@@ -16,7 +16,6 @@ _GIB_HOUR = GI * 3600
 
 class Attempt(NamedTuple):
     position: int
-    number: int
     size: int
     task: Task
 
@@ -59,12 +58,12 @@ def simulate(tasks: Sequence[Task], policy: Policy, in_flight: int = IN_FLIGHT, 
     now = waste = 0.0
     kills = over_cap = 0
 
-    def start(position: int, number: int, size: int, task: Task) -> None:
-        heapq.heappush(running, (now + task.seconds, Attempt(position, number, min(max(size, FLOOR), cap), task)))
+    def start(position: int, size: int, task: Task) -> None:
+        heapq.heappush(running, (now + task.seconds, Attempt(position, min(max(size, FLOOR), cap), task)))
 
     while True:
         for position, task in islice(waiting, in_flight - len(running)):
-            start(position, 1, policy.first_size(task.process, task.requested), task)
+            start(position, policy.first_size(task.process, task.requested), task)
         if not running:
             return Result(len(tasks), kills, waste / _GIB_HOUR, over_cap)
         now, attempt = heapq.heappop(running)
@@ -76,4 +75,4 @@ def simulate(tasks: Sequence[Task], policy: Policy, in_flight: int = IN_FLIGHT, 
             over_cap += 1
         elif attempt.killed:
             size = policy.retry_size(task.process, task.requested, attempt.size)
-            start(attempt.position, attempt.number + 1, size, task)
+            start(attempt.position, size, task)

@@ -39,13 +39,9 @@ def _largest_too_small(history: History) -> int:
         return 0
     *others, largest = sorted(history.deaths, key=lambda death: death.limit_mi)
     second = others[-1].limit_mi if others else 0
-    start = history.runs - len(history.recent_runs)
-    fitted = [
-        number for number, run in enumerate(history.recent_runs, start) if second < run.limit_mi <= largest.limit_mi
-    ]
-    # Only a task that fitted after the death tells an outlier from a workload that has grown.
-    is_outlier = len(fitted) >= ENOUGH_RUNS and fitted[-1] >= largest.after_runs
-    return second if is_outlier else largest.limit_mi
+    fitted = sum(second < run.limit_mi <= largest.limit_mi for run in history.recent_runs)
+    # If the workload has grown instead, the next task dies too and settles it.
+    return second if fitted >= ENOUGH_RUNS else largest.limit_mi
 
 
 def _next_try(history: History, written_mi: int, killed: int, worked: int) -> int:

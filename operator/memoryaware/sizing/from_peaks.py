@@ -13,8 +13,7 @@ _MARGIN_ON_ONE_PEAK = 0.1
 # What a task is taken to need, over the size that killed it, until a peak says better.
 _UNMEASURED_NEED = 1.25
 # A death is reckoned to cost this many times the largest peak, so only far outliers are left to die.
-_DEATH_COST = 8
-_RUNS_TO_BELIEVE_A_DROP = 8
+_DEATH_COST = 10
 
 
 def has_usable_peaks(history: History) -> bool:
@@ -46,7 +45,7 @@ def size_from_peaks(history: History, written_mi: int) -> Advice:
 
 def _since_last_drop(peaks: list[int]) -> list[int]:
     """Leave out the older peaks if all the latest are below half of what used to be usual."""
-    ceiling = 2 * max(peaks[-_RUNS_TO_BELIEVE_A_DROP:])
+    ceiling = 2 * max(peaks[-ENOUGH_RUNS:])
     split = next((position for position in range(len(peaks), 0, -1) if peaks[position - 1] > ceiling), 0)
     dropped = split and sorted(peaks[:split])[(split - 1) // 2] > ceiling
     return peaks[split:] if dropped else peaks

@@ -7,6 +7,7 @@ from memoryaware.api.quantity import MI
 # with the first: the more tasks run at once, the more a failed try costs.
 PATIENCE = 32
 PATIENCE_PER_FURTHER_DEATH = 64
+LONGEST_WAIT = 128
 # With fewer successes than this, nothing can be called rare.
 ENOUGH_RUNS = 16
 
@@ -23,7 +24,7 @@ def observe(history: History, observation: Observation, job_uid: str | None = No
         (
             death
             for death in history.deaths
-            if death.index == observation.index and death.job_uid == job_uid and death.recovered_mi is None
+            if death.index == observation.index and death.job_uid == job_uid and not death.recovered
         ),
         None,
     )
@@ -39,6 +40,9 @@ def _after_death(history: History, observation: Observation, job_uid: str | None
     trust_until = history.trust_deaths_until_runs
     if earlier is None and _died_with_others(history, death):
         trust_until += PATIENCE_PER_FURTHER_DEATH
+    elif history.deaths and deaths_are_stale(history):
+        # Each failed try doubles the wait. A profile outlives its workload's changes, so there the wait has a bound.
+        trust_until = history.runs + (history.runs if job_uid is None else min(history.runs, LONGEST_WAIT))
     return history.model_copy(
         update={
             "deaths": (*others, death)[-MAX_DEATHS:],
@@ -48,7 +52,10 @@ def _after_death(history: History, observation: Observation, job_uid: str | None
 
 
 def _died_with_others(history: History, death: Death) -> bool:
+    """It died at a size already known to kill, as the tasks in flight beside a first victim do."""
     if not history.deaths or deaths_are_stale(history):
+        return False
+    if all(each.limit_mi < death.limit_mi for each in history.deaths):
         return False
     previous = history.deaths[-1]
     if previous.job_uid == death.job_uid:
@@ -63,7 +70,7 @@ def _after_success(history: History, observation: Observation, earlier: Death | 
     run = Run(limit_mi=limit, peak_mi=peak, seconds=min(max(0, observation.seconds), MAX_SECONDS))
     deaths = history.deaths
     if earlier:
-        recovered = earlier.model_copy(update={"recovered_mi": limit, "recovered_peak_mi": peak})
+        recovered = earlier.model_copy(update={"recovered": True, "recovered_peak_mi": peak})
         deaths = tuple(recovered if each is earlier else each for each in deaths)
     if deaths_are_stale(history):
         deaths = tuple(each for each in deaths if each.limit_mi < limit)

@@ -1,63 +1,63 @@
 """Within a job: the size for tasks that have not started."""
 
-from memoryaware.api.profile import MAX_DEATHS, Death, History
+from collections.abc import Iterator
+
+from memoryaware.api.profile import MAX_DEATHS, History
 from memoryaware.api.quantity import MI
 from memoryaware.api.text import count_of
 from memoryaware.sizing.advice import Advice, describe_mi, on_grid
 from memoryaware.sizing.history import deaths_are_stale, peaks_mislead, to_mi
 
-# A size is given up when it killed at least two tasks, and more than one in four of those that put it to the test.
+# A size is given up when it killed at least two tasks, and is too small for more than one in four.
 _QUORUM = 2
 _ONE_IN = 4
 _PEAK_MARGIN = 1.1
 
 
 def advise_sibling(history: History, written: int) -> Advice | None:
-    """The smallest size above `written` that is not known to kill many tasks. None means as written."""
+    """The first size for a task of a job that has no profile, or None to start it as written.
+
+    `history` is the job's own for this container, and `written` is its limit in the template, in bytes. The advice is
+    always above `written`, and the caller applies the ceilings. It is the same for every task until the next `observe`.
+    """
     if len(history.deaths) < _QUORUM or deaths_are_stale(history):
         return None
-    enough = _sizes_that_sufficed(history)
-    written_mi = to_mi(written)
-    victims = _victims(history, enough, written_mi)
-    if not victims:
+    too_small = to_mi(written)
+    if not _kills_many(history, too_small):
         return None
-    for size in _candidates(history, written_mi):
-        next_victims = _victims(history, enough, size)
-        if not next_victims:
+    size = None
+    for size in _candidates(history, too_small):
+        if not _kills_many(history, size):
             break
-        victims = next_victims
-    smallest = min(death.limit_mi for death in victims)
+        too_small = size
+    if size is None:
+        return None
+    victims = [death.limit_mi for death in history.deaths if death.limit_mi >= too_small]
     at_least = "at least " if len(victims) == MAX_DEATHS else ""
-    basis = f"{at_least}{count_of(len(victims), 'task')} that ran out at {describe_mi(smallest)}"
-    return Advice(max(size, written_mi) * MI, basis)
+    return Advice(size * MI, f"{at_least}{count_of(len(victims), 'task')} that ran out at {describe_mi(min(victims))}")
 
 
-def _sizes_that_sufficed(history: History) -> list[int]:
-    """For each recent success, the smallest size that it is known to fit in."""
-    if peaks_mislead(history):
-        return [run.limit_mi for run in history.recent_runs]
-    return [
-        min(run.limit_mi, round(run.peak_mi * _PEAK_MARGIN)) if run.peak_mi else run.limit_mi
-        for run in history.recent_runs
-    ]
-
-
-def _candidates(history: History, written_mi: int) -> list[int]:
-    """Sizes that worked, and twice a size that killed where too little above it has worked. The last killed none."""
+def _candidates(history: History, written_mi: int) -> Iterator[int]:
+    """In rising order: sizes that worked, and twice a size that killed where too little above it has worked."""
     worked = sorted(run.limit_mi for run in history.recent_runs)
     proven = worked[-_QUORUM] if len(worked) >= _QUORUM else 0
     guesses = [on_grid(2 * death.limit_mi) for death in history.deaths if death.limit_mi >= proven]
-    return sorted({size for size in (*worked, *guesses) if size > written_mi}) or [written_mi]
+    return (size for size in sorted({*worked, *guesses}) if size > written_mi)
 
 
-def _victims(history: History, enough: list[int], size: int) -> list[Death]:
-    """The tasks for which `size` was too small, if they are enough to give it up."""
+def _kills_many(history: History, size: int) -> bool:
     victims = [death for death in history.deaths if death.limit_mi >= size]
+    if len(victims) < _QUORUM:
+        return False
     # Deaths and successes are weighed over the same stretch of time: that which both lists still cover.
-    start = history.runs - len(enough)
-    if len(history.deaths) == MAX_DEATHS and history.deaths[0].after_runs > start:
-        enough = enough[history.deaths[0].after_runs - start :]
-    fitted = sum(each <= size for each in enough)
-    if fitted:
-        victims = [death for death in victims if death.after_runs >= start]
-    return victims if len(victims) >= _QUORUM and _ONE_IN * len(victims) > len(victims) + fitted else []
+    runs = history.recent_runs
+    start = history.runs - len(runs)
+    if len(history.deaths) == MAX_DEATHS:
+        runs = runs[max(0, history.deaths[0].after_runs - start) :]
+    measured = [] if peaks_mislead(history) else [run.peak_mi for run in runs if run.peak_mi and run.limit_mi > size]
+    fitted = sum(run.limit_mi <= size for run in runs) + sum(peak * _PEAK_MARGIN <= size for peak in measured)
+    if not fitted:
+        return True
+    # Once tasks start larger they no longer die, and only their peaks show that they would have.
+    too_large = max(sum(death.after_runs >= start for death in victims), sum(peak > size for peak in measured))
+    return too_large >= _QUORUM and _ONE_IN * too_large > too_large + fitted
