@@ -3,7 +3,8 @@
 import os
 import platform
 import uuid
-from contextlib import nullcontext, suppress
+from collections.abc import Generator
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Any
 
 import pytest
@@ -34,6 +35,8 @@ def pytest_unconfigure(config: pytest.Config) -> None:
     if owner == os.getpid():
         with suppress(testbed.NotRunning):
             testbed.attach(name).stop()
+        for lock in cache.root().glob(f"locks/{name}-*"):
+            lock.unlink()
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
@@ -41,6 +44,20 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if "cluster" in getattr(item, "fixturenames", ()):
             item.add_marker(pytest.mark.cluster)
+    # Last, so that the workers do not stand still for each of them in turn.
+    items.sort(key=lambda item: bool(item.get_closest_marker("exclusive")))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # outside the test's timeout, which waiting must not use up
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """Tests share the cluster, but one marked `exclusive` has it alone."""
+    with ExitStack() as turn:
+        if item.get_closest_marker("cluster"):
+            name = os.environ.get("MAJ_TEST_CLUSTER") or item.config.stash[RUN][0]
+            # An exclusive test holds the queue while it waits, so that others cannot keep overtaking it.
+            with cache.locked(f"{name}-queue"):
+                turn.enter_context(cache.locked(f"{name}-turn", shared=not item.get_closest_marker("exclusive")))
+        return (yield)
 
 
 @pytest.fixture(scope="session")

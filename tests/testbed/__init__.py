@@ -2,7 +2,7 @@
 
 from testbed import images, tools
 from testbed.api import Api, ApiError
-from testbed.backends import attach, start
+from testbed.backends import STOCK_CONTROLLER_QPS, attach, start
 from testbed.cluster import Cluster
 from testbed.errors import NotRunning, Unavailable
 from testbed.images import BUSYBOX, JVM, PYTHON, TOOLBOX
@@ -12,6 +12,7 @@ __all__ = [
     "BUSYBOX",
     "JVM",
     "PYTHON",
+    "STOCK_CONTROLLER_QPS",
     "TOOLBOX",
     "Api",
     "ApiError",

@@ -10,16 +10,18 @@ from testbed.embedded import launch
 from testbed.errors import NotRunning, Unavailable
 from testbed.tools import KUBERNETES_VERSION
 
+STOCK_CONTROLLER_QPS = 20  # what the controller manager, and so the Job controller, has when nobody sets it
+
 _BACKENDS = {"embedded": launch, "kind": kind}
 
 
 def start(
     name: str = "test",
-    *,
     version: str = KUBERNETES_VERSION,
     nodes: Sequence[int] = (1536, 3072),
     controller_qps: int = 200,
     detach: bool = False,
+    *,
     owner: int | None = None,
 ) -> Cluster:
     """Start a cluster with one node for each size, in MiB, and wait until it can run pods.

@@ -4,6 +4,8 @@ import fcntl
 import os
 import shutil
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,12 +20,28 @@ def report(progress: str) -> None:
 
 
 @contextmanager
-def locked(name: str) -> Iterator[None]:
-    """Keep out every other process and thread that asks for the same name."""
+def showing_time(activity: str) -> Iterator[None]:
+    """Say every few seconds that something long goes on."""
+    started, done = time.monotonic(), threading.Event()
+
+    def remind() -> None:
+        while not done.wait(10):
+            report(f"still {activity} ({time.monotonic() - started:.0f} s)")
+
+    threading.Thread(target=remind, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+@contextmanager
+def locked(name: str, *, shared: bool = False) -> Iterator[None]:
+    """Keep out every other process and thread that asks for the same name, unless both ask to share it."""
     path = root() / "locks" / name.replace("/", "-")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
 
 

@@ -22,7 +22,7 @@ class Cluster(ABC):
     def __init__(self, name: str, folder: Path, nodes: Sequence[str]) -> None:
         self.name = name
         self.folder = folder
-        self.nodes = list(nodes)
+        self._nodes = list(nodes)
         self.kubeconfig = folder / "kubeconfig"
         self.stops_on_exit = False
 
@@ -32,6 +32,10 @@ class Cluster(ABC):
     def __exit__(self, *_: object) -> None:
         if self.stops_on_exit:
             self.stop()
+
+    @property
+    def nodes(self) -> list[str]:
+        return list(self._nodes)
 
     @cached_property
     def api(self) -> Api:

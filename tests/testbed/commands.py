@@ -13,7 +13,7 @@ class CommandFailed(subprocess.CalledProcessError):
 
 def run(*argv: object, check: bool = True, **options: Any) -> subprocess.CompletedProcess[str]:
     if options.get("input") is None:
-        options["stdin"] = subprocess.DEVNULL
+        options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, **options)
     if check and done.returncode:
         raise CommandFailed(done.returncode, done.args, done.stdout, done.stderr)

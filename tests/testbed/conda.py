@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 from testbed import cache
@@ -18,8 +19,9 @@ def environment(*specs: str) -> Path:
 
 def install(specs: Sequence[str], prefix: Path, *, runs_at: str | None = None) -> None:
     """Install into `prefix`. `runs_at` is where the files will be when they run, if that is elsewhere."""
+    progress = nullcontext() if sys.stderr.isatty() else cache.showing_time(f"fetching {specs[0]}")  # or rattler's bars
     # On its own thread, because the caller's may already run an event loop.
-    with ThreadPoolExecutor(1) as pool:
+    with progress, ThreadPoolExecutor(1) as pool:
         pool.submit(asyncio.run, _install(specs, prefix, runs_at)).result()
 
 

@@ -2,7 +2,9 @@
 
 import os
 import select
+import shutil
 import signal
+import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +14,7 @@ from pathlib import Path
 from testbed import cache, images
 from testbed.cluster import Cluster
 from testbed.commands import run
-from testbed.embedded import credentials, node_config, orders, registry
+from testbed.embedded import credentials, node_config, orders, registry, v2_node
 from testbed.embedded.settings import BRIDGE, GATEWAY, SYSTEM_PATH, Settings
 from testbed.waiting import wait_for
 
@@ -27,6 +29,11 @@ class EmbeddedCluster(Cluster):
         self._pids = (folder / "pids").read_text()
         self.keeper_pid, self.init_pid = map(int, self._pids.split())
 
+    @property
+    def nodes(self) -> list[str]:
+        # Read each time, because another process may have added the node.
+        return super().nodes + ([v2_node.NAME] if v2_node.has_joined(self) else [])
+
     def inside(self, argv: Sequence[object]) -> list[str]:
         variables = [f"KUBECONFIG={self.folder}/kubeconfig-inside", "NO_PROXY=*", "no_proxy=*"]
         # Both wrappers replace themselves, so the process that the caller starts is the command itself.
@@ -34,6 +41,9 @@ class EmbeddedCluster(Cluster):
 
     def load_image(self, tar: Path | str) -> None:
         def load(node: str) -> None:
+            if node == v2_node.NAME:
+                v2_node.load_image(self, Path(tar))
+                return
             socket = Path(node_config.CONTAINERD_SOCKET).name
             # From the socket's own folder, because its full path may be too long to connect to.
             ctr = [self.settings.containerd / "ctr", f"--address=/proc/self/cwd/{socket}", "--namespace=k8s.io"]
@@ -41,6 +51,16 @@ class EmbeddedCluster(Cluster):
 
         with ThreadPoolExecutor() as pool:
             list(pool.map(load, self.nodes))
+        self._keep_for_later_nodes(Path(tar).resolve())
+
+    def _keep_for_later_nodes(self, tar: Path) -> None:
+        kept = self.folder / "images" / f"{time.monotonic_ns():020}.tar"
+        kept.parent.mkdir(exist_ok=True)
+        # An archive in the cache never changes. The caller's own may be rewritten or removed.
+        if tar.is_relative_to(cache.root() / "images"):
+            kept.symlink_to(tar)
+        else:
+            shutil.copyfile(tar, kept)
 
     def ensure_image(self, name: str) -> None:
         archive = images.archive(name)
@@ -95,6 +115,21 @@ class EmbeddedCluster(Cluster):
         """Undo `cut_off`, and wait until the node is Ready."""
         self.ip(f"link set {node} master {BRIDGE}")
         wait_for(lambda: self.is_ready(node), 120, f"{node} to be Ready")
+
+    def add_v2_node(self, memory_mib: int = 1536) -> str:
+        """Join an emulated machine with cgroup v2 and a kernel of its own, unless it is there. Return its name.
+
+        It has every image that the other nodes have, and takes any pod. It is many times slower than they are.
+        """
+        with cache.locked("v2-node"):
+            if not v2_node.has_joined(self):
+                v2_node.add(self, memory_mib)
+        return v2_node.NAME
+
+    def remove_v2_node(self) -> None:
+        """Switch the emulated machine off, and delete its Node and its pods."""
+        with cache.locked("v2-node"):
+            v2_node.remove(self)
 
     def certificate_for(self, ip_or_name: str) -> tuple[Path, Path, Path]:
         """A server's certificate and key, and the cluster's CA, which signed it.

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -52,6 +53,7 @@ def find(name: str) -> EmbeddedCluster | None:
 
 
 def start(name: str, version: str, nodes: Sequence[int], controller_qps: int, owner: int | None) -> EmbeddedCluster:
+    _fetch(version)
     settings = Settings(
         folder=registry.folder_of(name),
         kubernetes=tools.kubernetes(version),
@@ -79,6 +81,16 @@ def start(name: str, version: str, nodes: Sequence[int], controller_qps: int, ow
             raise
     threading.Thread(target=keeper.wait, daemon=True).start()  # so that it leaves no zombie
     return cluster
+
+
+def _fetch(version: str) -> None:
+    """Fill the cache from apt and from conda-forge side by side."""
+    with ThreadPoolExecutor(1) as pool:
+        from_apt = pool.submit(lambda: (tools.containerd(), [images.archive(name) for name in images.ALWAYS_LOADED]))
+        tools.kubernetes(version)
+        tools.kubectl(version)
+        tools.path("helm")
+        from_apt.result()
 
 
 def _start_keeper(settings: Settings, version: str, log: IO[str]) -> subprocess.Popen[bytes]:
@@ -117,8 +129,8 @@ def _bring_up(cluster: EmbeddedCluster) -> None:
     if cluster.nodes:
         sockets = [cluster.folder / node / "lib" / Path(node_config.CONTAINERD_SOCKET).name for node in cluster.nodes]
         wait_for(lambda: all(path.exists() for path in sockets), 60, "containerd")
-        for image in images.ALWAYS_LOADED:
-            cluster.ensure_image(image)
+    for image in images.ALWAYS_LOADED:
+        cluster.ensure_image(image)
     cluster.wait_for_controllers()
     accounts = "/api/v1/namespaces/default/serviceaccounts"
     wait_for(lambda: cluster.api.get(accounts)["items"], what="the default service account")

@@ -11,12 +11,12 @@ from testbed.images import PAUSE
 CONTAINERD_SOCKET = "/var/lib/containerd.sock"
 
 
-def write(folder: Path, node: Node, *, seen_at: Path, plugins: Path) -> None:
+def write(folder: Path, node: Node, *, seen_at: Path, plugins: Path, own_kernel: bool = False) -> None:
     """Fill `folder`, which the node will see at `seen_at`. The caller adds `kubeconfig` and `ca.crt`."""
     (folder / "cni").mkdir(parents=True)
     (folder / "cni/pods.conflist").write_text(json.dumps(_network(node)))
-    (folder / "containerd.toml").write_text(_containerd(seen_at, plugins))
-    (folder / "kubelet.json").write_text(json.dumps(_kubelet(seen_at)))
+    (folder / "containerd.toml").write_text(_containerd(seen_at, plugins, own_kernel))
+    (folder / "kubelet.json").write_text(json.dumps(_kubelet(seen_at, own_kernel)))
 
 
 def containerd_command(config: Path) -> list[str]:
@@ -39,9 +39,11 @@ def _network(node: Node) -> dict[str, object]:
     return {"name": "pods", "cniVersion": "1.0.0", "plugins": [bridge]}
 
 
-def _containerd(config: Path, plugins: Path) -> str:
+def _containerd(config: Path, plugins: Path, own_kernel: bool) -> str:
+    # Lowering an OOM score takes a capability that root in a container may lack.
     return f"""\
 version = 2
+oom_score = {-999 if own_kernel else 0}
 disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
 
 [grpc]
@@ -49,7 +51,7 @@ address = "{CONTAINERD_SOCKET}"
 
 [plugins."io.containerd.grpc.v1.cri"]
 disable_apparmor = true
-restrict_oom_score_adj = true
+restrict_oom_score_adj = {json.dumps(not own_kernel)}
 sandbox_image = "{PAUSE}"
 
 [plugins."io.containerd.grpc.v1.cri".cni]
@@ -58,7 +60,7 @@ conf_dir = {json.dumps(str(config / "cni"))}
 """
 
 
-def _kubelet(config: Path) -> dict[str, object]:
+def _kubelet(config: Path, own_kernel: bool) -> dict[str, object]:
     return {
         "kind": "KubeletConfiguration",
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
@@ -80,6 +82,6 @@ def _kubelet(config: Path) -> dict[str, object]:
         "failSwapOn": False,
         "makeIPTablesUtilChains": False,
         "maxOpenFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
-        "oomScoreAdj": 0,
+        "oomScoreAdj": -999 if own_kernel else 0,
         "volumePluginDir": "/var/lib/kubelet/volume-plugins",
     }
