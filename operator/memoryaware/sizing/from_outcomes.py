@@ -11,8 +11,8 @@ from memoryaware.sizing.history import ENOUGH_RUNS, deaths_are_stale
 _FLOOR_MI = 128
 # The search ends when the size that works is within this factor of one that killed.
 _CLOSE_ENOUGH = 1.3
-# A smaller size is worth the risk of a death if it saves each task this much: 1Gi for 72 seconds.
-_WORTHWHILE_MI_SECONDS = 1024 * 72
+# A smaller size is worth the risk of a death if it saves each task this much: 1Gi for two minutes.
+_WORTHWHILE_MI_SECONDS = 1024 * 120
 
 
 def size_from_outcomes(history: History, written_mi: int) -> Advice:
