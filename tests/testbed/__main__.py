@@ -5,6 +5,7 @@ import shlex
 import sys
 
 import testbed
+from testbed import cache
 from testbed.cache import report
 
 
@@ -20,10 +21,11 @@ def main() -> None:
 
 
 def up(name: str) -> None:
-    try:
-        cluster = testbed.attach(name)
-    except testbed.NotRunning:
-        cluster = testbed.start(name, detach=True)
+    with cache.locked(f"up-{name}"):  # a cluster can be attached to before it is ready
+        try:
+            cluster = testbed.attach(name)
+        except testbed.NotRunning:
+            cluster = testbed.start(name, detach=True)
     report(f"{name} is running; its kubeconfig is {cluster.kubeconfig}")
 
 

@@ -17,7 +17,7 @@ _BACKENDS = {"embedded": launch, "kind": kind}
 
 def start(
     name: str = "test",
-    version: str = KUBERNETES_VERSION,
+    version: str | None = None,
     nodes: Sequence[int] = (1536, 3072),
     controller_qps: int = 200,
     detach: bool = False,
@@ -27,8 +27,10 @@ def start(
     """Start a cluster with one node for each size, in MiB, and wait until it can run pods.
 
     It ends with the process `owner`, by default this one, unless it is detached.
+    Without a `version`, it runs the one in MAJ_TEST_KUBERNETES, or else the testbed's own.
     """
     _check_name(name)
+    version = version or os.environ.get("MAJ_TEST_KUBERNETES") or KUBERNETES_VERSION
     forced = os.environ.get("MAJ_TEST_BACKEND")
     if forced and forced not in _BACKENDS:
         raise ValueError(f"MAJ_TEST_BACKEND is {forced!r}; it can be {' or '.join(_BACKENDS)}")

@@ -30,6 +30,11 @@ def unpacked(package: str, *, dependencies: bool = False) -> Path:
     return cache.folder(f"debian/{package}", fill)
 
 
+def library_path(root: Path) -> str:
+    """LD_LIBRARY_PATH for the programs in an unpacked folder."""
+    return f"{root}/usr/lib/x86_64-linux-gnu:{root}/lib/x86_64-linux-gnu"
+
+
 def kernel() -> Path:
     """The cached folder that holds Debian's kernel for virtual machines, and its modules."""
 

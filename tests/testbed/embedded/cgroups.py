@@ -2,6 +2,7 @@
 
 import errno
 import os
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def needs_own_scope() -> bool:
 
 
 def for_cluster(name: str) -> dict[str, Path]:
-    return {controllers: path / f"maj-testbed-{name}" for controllers, path in own().items()}
+    # The name alone is unique only within one cache folder.
+    group = f"maj-testbed-{name}-{uuid.uuid4().hex[:6]}"
+    return {controllers: path / group for controllers, path in own().items()}
 
 
 def create(cluster: dict[str, Path]) -> None:

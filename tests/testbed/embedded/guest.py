@@ -1,7 +1,6 @@
 """The emulated machine behind the cgroup v2 node: its disk, its first-stage boot, and QEMU's command line."""
 
 import lzma
-import os
 import re
 import shlex
 import shutil
@@ -52,8 +51,10 @@ def _emulator() -> list[str]:
     if installed := shutil.which("qemu-system-x86_64"):
         return [installed]
     root = debian.unpacked("qemu-system-x86", dependencies=True)
-    libraries = [root / "usr/lib/x86_64-linux-gnu", root / "lib/x86_64-linux-gnu"]
-    variables = [f"LD_LIBRARY_PATH={os.pathsep.join(map(str, libraries))}", f"QEMU_MODULE_DIR={libraries[0]}/qemu"]
+    variables = [
+        f"LD_LIBRARY_PATH={debian.library_path(root)}",
+        f"QEMU_MODULE_DIR={root}/usr/lib/x86_64-linux-gnu/qemu",
+    ]
     firmware = ["-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios"]
     return ["env", *variables, f"{root}/usr/bin/qemu-system-x86_64", *firmware]
 

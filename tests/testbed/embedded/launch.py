@@ -37,6 +37,9 @@ def _unmet_need() -> str | None:
         return "util-linux"
     if run("unshare", "--net", "--mount", "--cgroup", "true", check=False).returncode:
         return "the right to make namespaces"
+    # A node has its own of these, which would hide our files from it.
+    if any(cache.root().is_relative_to(hidden) for hidden in ("/run", "/var/lib", "/var/log")):
+        return "XDG_CACHE_HOME outside /run, /var/lib and /var/log"
     groups = cgroups.own()
     if not groups or not all(os.access(group, os.W_OK) for group in groups.values()):
         return "writable cgroups"
