@@ -20,6 +20,8 @@ from memoryaware.sizing.across_runs import advise_profile
 from memoryaware.sizing.history import observe, to_mi
 
 _NAMED_IN_SUMMARY = 3
+# Far enough below the schema's bound that counting on cannot cross it.
+_MOST_RUNS = 1 << 48
 
 
 class DamagedProfile(ValueError):
@@ -52,6 +54,8 @@ def _check_consistency(profile: ProfileStatus) -> None:
         raise DamagedProfile("status.cursors names a job twice")
     for position, container in enumerate(profile.containers):
         history, path = container.history, f"status.containers[{position}].history"
+        if history.runs > _MOST_RUNS:
+            raise DamagedProfile(f"{path} counts an impossible number of runs")
         if len(history.recent_runs) > history.runs or any(each.after_runs > history.runs for each in history.deaths):
             raise DamagedProfile(f"{path} holds more runs than it counts")
         if any(run.peak_mi and run.peak_mi > run.limit_mi for run in history.recent_runs):
