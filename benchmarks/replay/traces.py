@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from replay.units import parse_duration, parse_size, parse_start
+from replay.units import parse_count, parse_duration, parse_size, parse_start
 
 _MISSING = frozenset({"", "-", "na", "n/a", "nan", "null", "none"})
 _SUCCESSFUL = frozenset({"COMPLETED", "CACHED"})
@@ -83,6 +83,8 @@ def parse_trace(text: str) -> Trace:
         task = _task(row, first_requests)
         if isinstance(task, str):
             skipped[task] += 1
+        elif task.process.lower() == "total" and task.peak == sum(each.peak for _, each in started):
+            skipped["of totals"] += 1
         else:
             started.append((row.number("start", parse_start), task))
     if not started:
@@ -100,7 +102,7 @@ def _first_requests(rows: list[_Row]) -> dict[str, float | None]:
     return {
         row.text("name"): row.number("requested", parse_size)
         for row in rows
-        if row.text("name") and row.text("attempt") == "1" and row.text("status").upper() == "FAILED"
+        if row.text("name") and row.text("status").upper() == "FAILED" and row.number("attempt", parse_count) == 1
     }
 
 
@@ -119,7 +121,7 @@ def _task(row: _Row, first_requests: dict[str, float | None]) -> Task | str:
     bare_unit = 1 if row.heading("runtime") == "runtime_seconds" else 0.001
     requested, peak = row.number("requested", parse_size), row.number("peak", parse_size)
     seconds = row.number("runtime", lambda text: parse_duration(text, bare_unit))
-    if row.text("attempt") != "1":
+    if row.number("attempt", parse_count) != 1:
         requested = first_requests.get(row.text("name")) or requested
     if not requested:
         return "without a memory request"

@@ -18,6 +18,13 @@ def _plain(text: str) -> str:
     return re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else _DECIMAL_COMMA.sub(".", text)
 
 
+def parse_count(text: str) -> float:
+    text = _plain(text)
+    if not re.fullmatch(_NUMBER, text):
+        raise ValueError("is not a number")
+    return float(text)
+
+
 def parse_size(text: str) -> float:
     """In bytes. Nextflow's KB, MB and GB are powers of 1024."""
     match = _SIZE.fullmatch(_plain(text))
@@ -30,6 +37,8 @@ def parse_size(text: str) -> float:
 def parse_duration(text: str, bare_unit: float) -> float:
     """In seconds. `bare_unit` is the length in seconds of a number that has no unit."""
     text = _plain(text)
+    if bare_unit < 1 and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError("is ambiguous as milliseconds; remove the separator, or add a unit")
     if re.fullmatch(_NUMBER, text):
         return float(text) * bare_unit
     if not text or _DURATION_PART.sub("", text):
