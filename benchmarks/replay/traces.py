@@ -149,7 +149,7 @@ def _rows(text: str) -> Iterator[_Row]:
     reader = csv.reader(lines[position + 1 :], delimiter=delimiter, skipinitialspace=True)
     try:
         for raw in reader:
-            line, cells = position + 1 + reader.line_num, [cell.strip() for cell in raw]
+            line, cells = position + 1 + reader.line_num, [" ".join(cell.split()) for cell in raw]
             if not any(cells) or cells[0].startswith("#") or _headings(cells) == header:
                 continue
             if len(cells) <= max(columns.values()):

@@ -41,6 +41,7 @@ TASKS = [Task("align", 4 * GI, 1536 * MI, 90.5), Task("sort", GI, 512 * MI, 3723
         pytest.param(f"Last week\n\n{TABLE},,,\n# end\n{HEADER}".encode(), id="title, blanks and a repeated header"),
         pytest.param(NEXTFLOW.replace("FAILED\t1", "FAILED\t1.0").encode(), id="attempt with a decimal point"),
         pytest.param(f"{TABLE}Total,5368709120,2147483648,3813.5\n".encode(), id="row of totals"),
+        pytest.param(NEXTFLOW.replace("sort (a)", "sort\xa0(a)", 1).encode(), id="no-break space"),
         pytest.param(TABLE.replace("peak_bytes", '"Peak Bytes"').encode(), id="retyped heading"),
     ],
 )
