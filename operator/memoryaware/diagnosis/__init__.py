@@ -1,1 +1,26 @@
 """Evidence in, what happened out. Pure."""
+
+from memoryaware.diagnosis.capacity import is_eligible, reserved_by_node, survey
+from memoryaware.diagnosis.decide import diagnose, diagnose_lost
+from memoryaware.diagnosis.further import needs
+from memoryaware.diagnosis.refusals import diagnose_refusal, refused_quota_resources
+from memoryaware.diagnosis.verdict import Capacity, Evidence, Needs, NodeRoom, Options, Remedy, Shortage, Verdict
+
+__all__ = [
+    "Capacity",
+    "Evidence",
+    "Needs",
+    "NodeRoom",
+    "Options",
+    "Remedy",
+    "Shortage",
+    "Verdict",
+    "diagnose",
+    "diagnose_lost",
+    "diagnose_refusal",
+    "is_eligible",
+    "needs",
+    "refused_quota_resources",
+    "reserved_by_node",
+    "survey",
+]

@@ -1,0 +1,119 @@
+"""Pods that the cluster or a person stopped."""
+
+from typing import NamedTuple
+
+from memoryaware.api.causes import Cause, Confidence
+from memoryaware.api.text import clean
+from memoryaware.api.timestamps import parse_time
+from memoryaware.diagnosis.reading import (
+    SIGKILL_EXIT,
+    SIGTERM_EXIT,
+    Case,
+    Container,
+    condition,
+    dig,
+    integer,
+    quote,
+    status_of,
+    text,
+)
+from memoryaware.diagnosis.verdict import Remedy, Verdict
+
+# Times have whole seconds, and the node's clock is not the API server's.
+CLOCK_SLACK = 1
+# The kubelet's final delete moves deletionTimestamp to a moment after the containers ended.
+FINAL_DELETE_LAG = 5
+
+_SHUTDOWN = "stopped by its node's shutdown"
+_PREEMPTED = "preempted by a pod of higher priority"
+_BY_CONDITION = {
+    "PreemptionByScheduler": _PREEMPTED,
+    "PreemptionByKubeScheduler": _PREEMPTED,
+    "EvictionByEvictionAPI": "evicted through the Eviction API, as in a node drain",
+    "DeletionByTaintManager": "removed by a NoExecute taint on its node",
+    "DeletionByDeviceTaintManager": "removed by a NoExecute taint on one of its devices",
+}
+_BY_POD_REASON = {
+    "Terminated": _SHUTDOWN,
+    "Shutdown": _SHUTDOWN,
+    "NodeShutdown": _SHUTDOWN,
+    "Preempting": "preempted by the kubelet for a critical pod",
+    "Evicted": "evicted",
+}
+
+
+class Disruption(NamedTuple):
+    how: str
+    fact: str
+    began: float | None = None
+    """None where the kubelet did it: it only stops pods that are still active."""
+    is_explicit: bool = True
+    """Someone said why, as opposed to a plain deletion."""
+
+
+def find_disruption(case: Case) -> Disruption | None:
+    if case.reason in _BY_POD_REASON:
+        return Disruption(_BY_POD_REASON[case.reason], case.facts[0])
+    for kind in ("DisruptionTarget", "TerminationTarget"):
+        mark = condition(case.pod, kind)
+        reason, message = text(mark, "reason"), text(mark, "message")
+        # The mark comes before the deletion, which may never follow.
+        if status_of(mark) != "True" or not (case.ended or case.deleting or reason == "TerminationByKubelet"):
+            continue
+        fact = f"Condition {kind} {clean(reason, 60)}: {clean(message)}"
+        if reason == "TerminationByKubelet":
+            return Disruption(_SHUTDOWN if "shutdown" in message else "stopped by the kubelet", fact)
+        who = "Kueue" if kind == "TerminationTarget" else "the cluster"
+        how = _BY_CONDITION.get(reason) or f"stopped by {who} ({quote(message or reason, 120) or 'no reason given'})"
+        return Disruption(how, fact, parse_time(mark.get("lastTransitionTime")))
+    for event in case.events_of("Preempted"):
+        return Disruption(_PREEMPTED, str(event), event.first)
+    if case.deleting:
+        due = parse_time(dig(case.pod, "metadata", "deletionTimestamp"))
+        grace = integer(case.pod, "metadata", "deletionGracePeriodSeconds")
+        began = None if due is None else due - (case.grace_period if grace is None else grace)
+        return Disruption("deleted", "The pod has a deletionTimestamp", began, is_explicit=False)
+    return None
+
+
+def ended_first(case: Case, disruption: Disruption) -> bool:
+    """The outcome was settled before the disruption began, so the disruption is not its cause."""
+    if case.failures:
+        return _ended_before(case, case.failures[0], disruption)
+    return case.work_is_done and all(_ended_before(case, each, disruption) for each in case.mains)
+
+
+def _ended_before(case: Case, container: Container, disruption: Disruption) -> bool:
+    end = container.exit
+    if end is None or end.at is None or end.is_made_up or disruption.began is None:
+        return False
+    # The kubelet writes this Event only for a container that still runs.
+    if any(event.is_about(container.name) for event in case.events_of("Killing") if "probe" not in event.message):
+        return False
+    if end.code in (SIGKILL_EXIT, SIGTERM_EXIT):
+        slack = case.grace_period
+    elif disruption.is_explicit:
+        slack = CLOCK_SLACK
+    else:
+        # Where the kubelet's Events did arrive, the missing one is proof enough.
+        slack = 0 if case.events_of("Started") else FINAL_DELETE_LAG
+    return end.at < disruption.began - slack
+
+
+def disrupted(case: Case, disruption: Disruption) -> Verdict:
+    evidence = (disruption.fact, *(fact for each in case.mains[:3] for fact in each.facts))
+    if not case.ended:
+        what = f"The pod{case.on_node} was {disruption.how}, and has not stopped yet"
+        return Verdict(Cause.DISRUPTED, Confidence.CONFIRMED, Remedy.WAIT, what, evidence=(disruption.fact,))
+    what = f"The pod{case.on_node} was {disruption.how}"
+    if case.work_is_done:
+        what += "; it returned 0 as it was stopped, so its work may be unfinished"
+    return Verdict(
+        Cause.DISRUPTED,
+        Confidence.CONFIRMED,
+        Remedy.RERUN,
+        what,
+        "The program is not at fault, and the same size should do.",
+        evidence,
+        exit_code=next((each.exit_code for each in case.failures or case.mains), None),
+    )

@@ -1,0 +1,45 @@
+"""Flags that cap a runtime's memory whatever the container's limit."""
+
+import re
+
+from memoryaware.api.base import Json
+from memoryaware.api.names import HEAP_MIB_VARIABLE, SIZE_VARIABLES
+from memoryaware.api.text import clean
+from memoryaware.diagnosis.reading import MAX_TEXT, objects, strings, text
+
+JVM_HEAP = re.compile(r"(?:-Xmx|-XX:MaxHeapSize=|-XX:MaxRAM=)(?P<size>[^\s\"';]+)")
+JVM_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=(?P<size>[^\s\"';]+)")
+NODE_HEAP = re.compile(r"--max[-_]old[-_]space[-_]size[= ](?P<size>[^\s\"';]+)")
+DOTNET_HEAP = re.compile(r"(?:DOTNET|COMPlus)_GCHeapHardLimit=(?P<size>[^\s\"';]+)")
+R_HEAP = re.compile(r"(?:R_MAX_VSIZE|--max-vsize)=(?P<size>[^\s\"';]+)")
+ADDRESS_SPACE = re.compile(r"\bulimit -[SH]?[vd] (?P<size>[^\s\"';&]+)")
+
+INSTEAD = {
+    JVM_HEAP: f"Use -Xmx$({HEAP_MIB_VARIABLE})m or -XX:MaxRAMPercentage=75 instead, so that the heap follows the limit.",
+    NODE_HEAP: f"Use --max-old-space-size=$({HEAP_MIB_VARIABLE}) instead, so that the heap follows the limit.",
+}
+
+_REFERENCE = re.compile(r"\$[({]?(\w+)[)}]?")
+_NUMBER = re.compile(r"(?:0x)?[0-9][0-9a-fA-F]*[kKmMgGtT]?[bB]?")
+# A runtime obeys the last flag that it reads: these first, then its command line, then _JAVA_OPTIONS.
+_READ_FIRST = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "NODE_OPTIONS")
+_READ_LAST = "_JAVA_OPTIONS"
+
+
+def fixed_flag(container_spec: Json, flag: re.Pattern[str]) -> str:
+    """The flag in force, if its value is a constant. Empty if it is absent, or may follow the limit."""
+    variables = {text(each, "name"): text(each, "value") for each in objects(container_spec, "env")}
+    constants = {name: value for name, value in variables.items() if value and name not in SIZE_VARIABLES}
+    names = sorted(variables, key=lambda name: _READ_FIRST.index(name) if name in _READ_FIRST else len(_READ_FIRST))
+    parts = (
+        *(f"{name}={variables[name]}" for name in names if name != _READ_LAST),
+        *strings(container_spec, "command"),
+        *strings(container_spec, "args"),
+        variables.get(_READ_LAST, ""),
+    )
+    matches = list(flag.finditer(" ".join(part[: 8 * MAX_TEXT] for part in parts)))
+    if not matches:
+        return ""
+    last = matches[-1]
+    size = _REFERENCE.sub(lambda found: constants.get(found[1], found[0])[:100], last["size"][:100])
+    return clean(last[0].removesuffix(last["size"]) + size, 60) if _NUMBER.fullmatch(size) else ""

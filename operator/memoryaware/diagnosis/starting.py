@@ -1,0 +1,211 @@
+"""Pods that have a node but cannot start: too little memory, images, configuration, the runtime."""
+
+import re
+
+from memoryaware.api.causes import Cause, Confidence
+from memoryaware.api.quantity import MI, describe_bytes
+from memoryaware.api.size import Role
+from memoryaware.api.text import clean
+from memoryaware.diagnosis.reading import Case, Container, Event, quote, text
+from memoryaware.diagnosis.verdict import Remedy, Shortage, Verdict
+
+# Doubling a limit of 2048 bytes is useless. Runtimes start reliably with this much.
+WORKABLE_FLOOR = 32 * MI
+
+_START_REASONS = ("StartError", "ContainerCannotRun")
+_CREATE_REASONS = ("CreateContainerError", "RunContainerError")
+_IMAGE_REASONS = (
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "ImageInspectError",
+    "RegistryUnavailable",
+    "SignatureValidationFailed",
+)
+_TOO_SMALL = re.compile(
+    r"OOM-killed|memory limit too low|unable to set memory limit|set memory limit \d+ too low"
+    r"|memory\.(?:limit_in_bytes|max)\W{0,4}device or resource busy|Minimum memory limit allowed",
+    re.IGNORECASE,
+)
+_MAYBE_TOO_SMALL = re.compile(r"init-p: (?:connection reset|broken pipe)|signal: killed|cannot allocate memory")
+_FLOOR = re.compile(r"(?:should be at least|peak usage:) (\d{1,15})", re.ASCII)
+_IMAGE_HINTS = (
+    (re.compile(r"toomanyrequests|rate limit|Too Many Requests"), "the registry is limiting pulls"),
+    (re.compile(r"no match for platform|no matching manifest"), "it is not built for this node's platform"),
+    (re.compile(r"(?i)unauthorized|denied|forbidden|authoriz|basic auth"), "it is private, or does not exist"),
+    (re.compile(r"(?i)not ?found|manifest unknown"), "the registry does not have it"),
+    (re.compile(r"dial tcp|no such host|timeout|x509|connection refused"), "the registry cannot be reached"),
+)
+_MISSING = re.compile(r"not found|non-existent|couldn't find key|hostPath type check failed")
+
+
+def _is_tiny(case: Case, container: Container) -> bool:
+    return 0 < (container.limit or case.pod_limit) < WORKABLE_FLOOR
+
+
+def _memory_confidence(message: str, tiny: bool) -> Confidence | None:
+    if _TOO_SMALL.search(message):
+        return Confidence.CONFIRMED
+    return Confidence.SUSPECTED if tiny and _MAYBE_TOO_SMALL.search(message) else None
+
+
+def _failed_events(case: Case, container: Container) -> list[Event]:
+    return [each for each in case.events_of("Failed") if each.is_about(container.name) or not each.field_path]
+
+
+def _start_messages(case: Case, container: Container) -> list[str]:
+    if container.exit and container.exit.reason in _START_REASONS:
+        own = container.exit.message
+    elif container.waiting in _CREATE_REASONS:
+        own = container.waiting_message
+    else:
+        return []
+    return [own, *(event.message for event in reversed(_failed_events(case, container)))]
+
+
+def _too_small(case: Case, short: list[Container], confidence: Confidence, what: str, message: str) -> Verdict:
+    floor = max([WORKABLE_FLOOR, *map(int, _FLOOR.findall(message))])
+    advice = f"Raise the memory limit to {describe_bytes(floor)} or more."
+    if any(0 < each.limit < MI for each in short):
+        advice += ' Check its unit: "512" means bytes and "512m" thousandths of a byte; write "512Mi".'
+    return Verdict(
+        Cause.OOM_AT_START,
+        confidence,
+        Remedy.GROW_LIMIT,
+        what,
+        advice,
+        (f"Runtime: {_tail(message, 300)}",),
+        short[0].name if short else None,
+        short[0].exit_code if short else None,
+        tuple(Shortage(each.name, floor) for each in short) or (Shortage("", floor),),
+    )
+
+
+def _tail(message: str, limit: int = 200) -> str:
+    """Runtimes wrap an error in layers of prefixes, so its end says most."""
+    line = quote(message[-1000:], 1000).removesuffix(": unknown")
+    return line if len(line) <= limit else "..." + line[3 - limit :]
+
+
+def oom_at_start(case: Case) -> Verdict | None:
+    for container in case.containers:
+        if container.role is Role.SIDECAR and case.work_has_begun:
+            continue
+        for message in _start_messages(case, container):
+            if confidence := _memory_confidence(message, _is_tiny(case, container)):
+                what = f"{container.title} had too little memory to start{case.on_node}; {case.limit_of(container)}"
+                return _too_small(case, [container], confidence, what, message)
+    # An Event outlives the trouble: once anything has run, the sandbox did start.
+    if any(each.running or (each.exit and not each.exit.is_made_up) for each in case.containers):
+        return None
+    if case.phase == "Succeeded" or any(each.waiting in _IMAGE_REASONS for each in case.containers):
+        return None
+    tiny = [each for each in case.mains if _is_tiny(case, each)]
+    for event in case.events_of("FailedCreatePodSandBox", "FailedCreatePodContainer")[-1:]:
+        if confidence := _memory_confidence(event.message, bool(tiny)):
+            limit = case.pod_limit or sum(each.limit for each in case.mains)
+            what = f"The pod's sandbox had too little memory to start{case.on_node}"
+            what += f"; the pod's limit was {describe_bytes(limit)}" if limit else ""
+            return _too_small(case, tiny or case.mains[:1], confidence, what, event.message)
+    return None
+
+
+def start_failure(case: Case, container: Container) -> Verdict | None:
+    """A container that ended without its program having run."""
+    hooks = [each for each in case.events_of("FailedPostStartHook") if each.is_about(container.name)]
+    if container.exit and container.exit.reason in _START_REASONS:
+        detail = _tail(container.exit.message)
+    elif hooks:
+        detail = "its postStart hook failed"
+    else:
+        return None
+    return Verdict(
+        Cause.START_FAILED,
+        Confidence.CONFIRMED,
+        Remedy.FIX,
+        f"{container.title} could not be started{case.on_node}" + (detail and f": {detail}"),
+        "Check its command, its image, its mounts and its hooks.",
+        (*container.facts, *map(str, hooks[-1:])),
+        container.name,
+        container.exit_code,
+    )
+
+
+def blocked(case: Case) -> Verdict | None:
+    for container in case.containers:
+        if container.waiting in _IMAGE_REASONS:
+            return _image_unavailable(case, container)
+        if container.waiting == "CreateContainerConfigError" or (
+            container.waiting in _CREATE_REASONS and not container.exit
+        ):
+            return _cannot_create(case, container)
+    if any(each.running or each.exit for each in case.containers):
+        return None
+    return _held_up(case)
+
+
+def _image_unavailable(case: Case, container: Container) -> Verdict:
+    # The kubelet alternates between two reasons and messages. The verdict must not.
+    said = " ".join((container.waiting_message, *(each.message for each in _failed_events(case, container)[-4:])))
+    image = text(container.spec, "image")
+    said = said.replace(image, "") if image else said
+    hint = next((hint for pattern, hint in _IMAGE_HINTS if pattern.search(said)), "")
+    if container.waiting == "InvalidImageName":
+        hint = "that is not a valid image name"
+    elif container.waiting == "ErrImageNeverPull":
+        hint = "it is not on the node, and imagePullPolicy is Never"
+    named = f'image "{clean(image, 200)}"' if image else "its image"
+    return Verdict(
+        Cause.IMAGE_UNAVAILABLE,
+        Confidence.CONFIRMED,
+        Remedy.WAIT,
+        f"{container.title} cannot get {named}" + (hint and f": {hint}"),
+        "Check the image's name and tag, and the pod's imagePullSecrets.",
+        (f'Container "{container.name}" waits: {container.waiting} {clean(container.waiting_message)}'.rstrip(),),
+        container.name,
+        permanent=container.waiting == "InvalidImageName",
+    )
+
+
+def _cannot_create(case: Case, container: Container) -> Verdict:
+    messages = (container.waiting_message, *(each.message for each in reversed(_failed_events(case, container))))
+    message = next(filter(None, messages), "")
+    # Timestamps and container IDs differ at each of the kubelet's tries.
+    detail = _tail(re.sub(r'time="[^"]*" |\b[0-9a-f]{32,64}\b|^Error: ', "", message))
+    missing = "not found" in message or "couldn't find key" in message
+    is_config = container.waiting == "CreateContainerConfigError"
+    return Verdict(
+        Cause.CONFIG_ERROR,
+        Confidence.CONFIRMED,
+        Remedy.WAIT,
+        f"{container.title} cannot be created" + (detail and f": {detail}"),
+        "Create what is missing, and the pod starts by itself." if missing and is_config else "Fix the pod template.",
+        (f'Container "{container.name}" waits: {container.waiting}',),
+        container.name,
+    )
+
+
+def _held_up(case: Case) -> Verdict | None:
+    """Volumes and sandboxes fail only in Events, and a later sign of progress outdates those."""
+    troubles = ("FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox")
+    events: list[Event] = []
+    for event in case.events_of(*troubles, "Pulling", "Pulled", "Created"):
+        events = [*events, event] if event.reason in troubles else []
+    missing = [each for each in events if each.reason == "FailedMount" and _MISSING.search(each.message)]
+    if missing:
+        event = min(missing, key=lambda each: each.message)
+        what = f"The pod cannot mount a volume: {quote(event.message)}"
+        advice = "Create what is missing, and the pod starts by itself."
+        return Verdict(Cause.CONFIG_ERROR, Confidence.CONFIRMED, Remedy.WAIT, what, advice, (str(event),))
+    if not events:
+        return None
+    part = "sandbox" if events[-1].reason == "FailedCreatePodSandBox" else "volumes"
+    return Verdict(
+        Cause.CONFIG_ERROR,
+        Confidence.SUSPECTED,
+        Remedy.WAIT,
+        f"The kubelet{case.on_node} cannot set up the pod's {part}, and keeps trying",
+        "Read the pod's Events for the error.",
+        (str(events[-1]),),
+    )
