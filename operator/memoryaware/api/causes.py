@@ -53,6 +53,7 @@ class Reason(StrEnum):
     DISRUPTION_LIMIT_REACHED = "DisruptionLimitReached"
     INVALID_SPEC = "InvalidSpec"
     SUSPENDED = "Suspended"
+    UNREADABLE_LEDGER = "UnreadableLedger"
 
     # As batch/v1 spells them.
     BACKOFF_LIMIT_EXCEEDED = "BackoffLimitExceeded"

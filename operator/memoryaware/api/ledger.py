@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from memoryaware.api.causes import Cause
+from memoryaware.api.causes import Cause, Reason
 from memoryaware.api.size import Size
 from memoryaware.api.tally import Tally
 
@@ -70,7 +70,7 @@ class Task(NamedTuple):
     @property
     def last_size(self) -> Size | None:
         """The size of its live or latest pod, as far as that is known."""
-        return self.too_small if self.state is State.FAILED and self.too_small else self.size
+        return self.too_small if self.reason == Reason.MEMORY_CAP_REACHED else self.size
 
 
 class Ledger:

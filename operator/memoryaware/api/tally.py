@@ -44,6 +44,8 @@ class Tally(BaseModel):
     """Fixed at first sight: a later change of `parallelism` must not turn one task into a queue."""
     cap: int = 0
     """The cap when the job was last planned, to notice a raise."""
+    no_larger_node: bool = False
+    """An autoscaler had its turn and brought none, so learned sizes are held to the largest node."""
     ending: Ending | None = None
     obstacle: Obstacle | None = None
     last_failure: Failure | None = None

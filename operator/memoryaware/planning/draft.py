@@ -9,15 +9,16 @@ from memoryaware.api.causes import Cause
 from memoryaware.api.ledger import Ledger, State, Task
 from memoryaware.api.size import Size, containers_of, size_of
 from memoryaware.api.spec import Spec
-from memoryaware.api.status import Attempt
+from memoryaware.api.status import Attempt, Phase
 from memoryaware.api.tally import Ending
+from memoryaware.api.timestamps import parse_time
 from memoryaware.diagnosis import Options, Verdict
 from memoryaware.planning.actions import Event, Plan, StopPod
 from memoryaware.planning.pods import PodView
 from memoryaware.planning.snapshot import Snapshot
 from memoryaware.planning.stops import Stop, Why
 from memoryaware.sizing.ceilings import Ceiling, NamespaceRules, cap_of, namespace_rules, node_ceiling
-from memoryaware.sizing.initial import Start, starting_size
+from memoryaware.sizing.initial import Start, starting_size, with_additions
 
 
 class Wait(NamedTuple):
@@ -45,6 +46,11 @@ class Draft:
         self.waits: list[Wait] = []
         self.attempts: list[Attempt] = []
         """Those that this plan records."""
+        self.saw_new_pod = False
+        self.pods_to_free = 0
+        """Finished pods that must go because they use up a quota."""
+        self.growable: dict[Size, str] = {}
+        self.started_at = None if spec.suspend else parse_time(self.job.status.start_time) or int(self.now)
 
     @cached_property
     def written(self) -> Size:
@@ -69,10 +75,17 @@ class Draft:
         memory = self.spec.memory
         return Options(memory.error_patterns, memory.on_zero_exit == "Accept", self.cap.amount)
 
-    def ceilings(self, task: Task) -> tuple[Ceiling, ...] | None:
-        """None while the largest node, which this task is held to, is being looked up."""
+    def as_admitted(self, size: Size) -> Size:
+        """Our own containers at this size, with what admission adds to a pod today."""
+        if self.snapshot.admitted is None:
+            return size
+        own = tuple(each for each in size.containers if each.name in self.own_containers)
+        return with_additions(size._replace(containers=own), self.snapshot.admitted)
+
+    def ceilings(self, held_to_node: bool = False) -> tuple[Ceiling, ...] | None:
+        """None while the largest node is being looked up."""
         ceilings = (self.cap, *self.rules.ceilings)
-        if not task.held_to_node:
+        if not held_to_node:
             return ceilings
         capacity = self.snapshot.findings.capacity
         if capacity is None:
@@ -95,6 +108,16 @@ class Draft:
     @property
     def has_started(self) -> bool:
         return self.count(lambda task: task.state not in (State.NEW, State.SKIPPED)) > 0
+
+    @property
+    def has_run(self) -> bool:
+        if self.job.status.phase is Phase.RUNNING or self.tally.reserved_byte_seconds:
+            return True
+        return self.ledger.count(State.SUCCEEDED) > 0 or any(pod.running for pod in self.live.values())
+
+    @property
+    def to_run(self) -> int:
+        return len(self.ledger) - self.ledger.count(State.SKIPPED)
 
     def end(self, succeeded: bool, reason: str, message: str, cause: Cause | None = None) -> None:
         if self.tally.ending is None:
@@ -123,6 +146,11 @@ class Draft:
             return
         mark = Stop(why=why, at=int(self.now), verdict=verdict).to_annotation()
         self.plan.stops.append(StopPod(pod, mark, keep_logs=verdict is not None and bool(pod.node)))
+
+    def command(self, verb: str, name: str) -> str:
+        """One that can be pasted."""
+        namespace = "" if self.job.namespace == "default" else f" -n {self.job.namespace}"
+        return f"kubectl {verb} {name}{namespace}"
 
     def label(self, index: int, attempt: int) -> str:
         return f"task {index}, attempt {attempt}" if self.is_array else f"attempt {attempt}"

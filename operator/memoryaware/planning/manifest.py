@@ -9,6 +9,11 @@ from memoryaware.planning.pods import identity_labels, pod_name
 
 # A template copied from one of our pods must not bring that pod's history along.
 _OUR_ANNOTATIONS = (names.CAUSE_ANNOTATION, names.STOPPED_ANNOTATION, names.REPORT_ANNOTATION)
+_STANDARD_METADATA = {
+    *("name", "generateName", "namespace", "selfLink", "uid", "resourceVersion", "generation", "managedFields"),
+    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+    *("labels", "annotations", "ownerReferences", "finalizers"),
+}
 
 
 def build_pod(draft: Draft, index: int, attempt: int, size: Size, growable: str = "", avoid_node: str = "") -> Json:
@@ -53,12 +58,6 @@ def _metadata(draft: Draft, index: int, attempt: int, growable: str) -> Json:
         "finalizers": [*(written.get("finalizers") or ()), names.FINALIZER],
         "ownerReferences": [job.reference | {"controller": True, "blockOwnerDeletion": True}],
     }
-
-
-_STANDARD_METADATA = frozenset(
-    "name generateName namespace selfLink uid resourceVersion generation creationTimestamp deletionTimestamp "
-    "deletionGracePeriodSeconds labels annotations ownerReferences finalizers managedFields".split()
-)
 
 
 def _container(written: Json, size: Size, index: int, attempt: int) -> Json:

@@ -48,6 +48,7 @@ class PodView:
         "_packed",
         "attempt",
         "created",
+        "delete_by",
         "deleting",
         "ended",
         "failed",
@@ -56,6 +57,7 @@ class PodView:
         "index",
         "job_name",
         "job_uid",
+        "kueue",
         "labelled",
         "name",
         "namespace",
@@ -84,6 +86,8 @@ class PodView:
         self.labelled = identity_labels(self.job_name, self.job_uid, self.index, self.attempt).items() <= labels.items()
         self.held = names.FINALIZER in (metadata.get("finalizers") or ())
         self.deleting = "deletionTimestamp" in metadata
+        self.delete_by = parse_time(metadata["deletionTimestamp"]) if self.deleting else None
+        self.kueue = names.KUEUE_MANAGED_LABEL in labels
         self.node: str = spec.get("nodeName") or ""
         phase = status.get("phase")
         # The API server binds no pod that is being deleted, so one without a node will never run.

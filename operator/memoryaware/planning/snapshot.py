@@ -81,6 +81,7 @@ class Snapshot:
     """In place of the job's own: an adopted Job's, whose scheduling fields may change while it is suspended."""
     nodes: Mapping[str, Json] = field(default_factory=dict)
     silent_nodes: Collection[str] = ()
+    """Those that stopped answering, and those lately deleted."""
     limit_ranges: Sequence[Json] = ()
     quotas: Sequence[Json] = ()
     profile: ProfileStatus | None = None

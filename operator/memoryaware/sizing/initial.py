@@ -18,7 +18,7 @@ class Start(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def starting_size(written: Size, admitted: Size | None, rules: NamespaceRules, cap: Ceiling, fill: int | None) -> Start:
-    """`admitted` is what the API server made of a trial pod. `fill` is `memory.initial`, or None to leave as written."""
+    """`admitted` is what the API server made of a trial pod. `fill` is `memory.initial`, or None to fill nothing."""
     size = with_additions(_with_defaults(written, rules), admitted)
     unlimited = [each for each in size.containers if not each.limit and written.container(each.name)]
     if fill is None or size.pod_limit or not unlimited:
