@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -275,6 +276,7 @@ def test_the_jvm_sizes_its_heap_from_the_limit(cluster, pods):
 
 
 @slow
+@pytest.mark.skipif(not shutil.which("buildah"), reason="buildah is not installed")
 def test_buildah_builds_on_the_python_image(embedded, pods, tmp_path):
     (tmp_path / "context").mkdir()
     (tmp_path / "context/Dockerfile").write_text(

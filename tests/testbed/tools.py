@@ -1,10 +1,9 @@
 """Programs that are fetched on first use."""
 
-import shlex
 import shutil
 from pathlib import Path
 
-from testbed import cache, conda, debian
+from testbed import conda, debian
 from testbed.errors import Unavailable
 
 KUBERNETES_VERSION = "1.34.3"
@@ -22,8 +21,13 @@ def path(name: str) -> Path:
     """Where kubectl, helm, helm3, promtool, actionlint, buildah or kind is."""
     if name == "kubectl":
         return kubectl(KUBERNETES_VERSION)
-    if name in _DEBIAN_PROGRAMS:
-        return Path(shutil.which(name) or _DEBIAN_PROGRAMS[name]())
+    if name == "promtool":
+        return Path(shutil.which(name) or _promtool())
+    if name == "buildah":
+        # It cannot run from the cache: it starts itself again with an empty environment, and so loses its libraries.
+        if installed := shutil.which(name):
+            return Path(installed)
+        raise Unavailable("buildah is not installed")
     spec, program = _CONDA_PROGRAMS[name]
     return conda.environment(spec) / "bin" / program
 
@@ -59,19 +63,3 @@ def _promtool() -> Path:
     # Newer releases give it a package of its own.
     bundled = debian.unpacked("prometheus") / "usr/bin/promtool"
     return bundled if bundled.exists() else debian.unpacked("promtool") / "usr/bin/promtool"
-
-
-def _buildah() -> Path:
-    """A script that runs the unpacked buildah with its libraries."""
-    root = debian.unpacked("buildah", dependencies=True)
-
-    def write(folder: Path) -> None:
-        environment = f"LD_LIBRARY_PATH={debian.library_path(root)}"
-        command = shlex.join(["env", environment, str(root / "usr/bin/buildah")])
-        (folder / "buildah").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        (folder / "buildah").chmod(0o755)
-
-    return cache.folder("scripts/buildah", write) / "buildah"
-
-
-_DEBIAN_PROGRAMS = {"buildah": _buildah, "promtool": _promtool}
