@@ -124,7 +124,9 @@ def _failure(case: Case, options: Options) -> Verdict | None:
 
 def _ending(case: Case) -> Verdict:
     """The pod has ended, and no container's exit is to blame."""
-    if case.phase == "Succeeded" or (case.work_is_done and (case.phase != "Failed" or case.deleting)):
+    # The garbage collector fails the pods of a vanished node, even those whose work was done.
+    failed_for_a_reason = case.phase == "Failed" and not disruptions.find_disruption(case)
+    if case.phase == "Succeeded" or (case.work_is_done and not failed_for_a_reason):
         return COMPLETED
     detail = quote(case.message) or clean(case.reason, 60)
     if case.reason and not any(each.exit or each.running for each in case.containers):

@@ -20,13 +20,12 @@ _TELLING = re.compile(r"error|exception|fatal|fail|panic|denied|not found", re.I
 def failure(case: Case, options: Options) -> Verdict | None:
     """The first failure that names a cause; one container's plain exit often just follows another's trouble."""
     verdicts = [_failure(case, each, options) for each in case.failures]
-    # The kubelet's made-up exits say nothing about the others.
     named = (each for each in verdicts if each.cause not in (Cause.APPLICATION_ERROR, Cause.KILLED, Cause.DISRUPTED))
     return next(named, verdicts[0] if verdicts else None)
 
 
 def _failure(case: Case, container: Container, options: Options) -> Verdict:
-    if verdict := start_failure(case, container) or _stopped_by_kubelet(case, container):
+    if verdict := start_failure(case, container) or _lost_by_kubelet(case, container):
         return verdict
     lines = logs.telling_lines(container)
     if verdict := logs.look_alike(case, container, lines) or logs.runtime_error(case, container, lines, options):
@@ -39,7 +38,7 @@ def _failure(case: Case, container: Container, options: Options) -> Verdict:
     return logs.hinted_error(case, container, lines, options) or _application_error(case, container)
 
 
-def _stopped_by_kubelet(case: Case, container: Container) -> Verdict | None:
+def _lost_by_kubelet(case: Case, container: Container) -> Verdict | None:
     if container.exit and container.exit.is_made_up:
         what = f"{container.title} was lost by the kubelet{case.on_node}, and its exit code 137 is only a placeholder"
         advice = "Nothing points to memory. Look at the node's Events for a restart or an eviction."

@@ -15,8 +15,8 @@ R_HEAP = re.compile(r"(?:R_MAX_VSIZE|--max-vsize)=(?P<size>[^\s\"';]+)")
 ADDRESS_SPACE = re.compile(r"\bulimit -[SH]?[vd] (?P<size>[^\s\"';&]+)")
 
 INSTEAD = {
-    JVM_HEAP: f"Use -Xmx$({HEAP_MIB_VARIABLE})m or -XX:MaxRAMPercentage=75 instead, so that the heap follows the limit.",
-    NODE_HEAP: f"Use --max-old-space-size=$({HEAP_MIB_VARIABLE}) instead, so that the heap follows the limit.",
+    JVM_HEAP: f"Use -Xmx$({HEAP_MIB_VARIABLE})m or -XX:MaxRAMPercentage=75 instead, so that it follows the limit.",
+    NODE_HEAP: f"Use --max-old-space-size=$({HEAP_MIB_VARIABLE}) instead, so that it follows the limit.",
 }
 
 _REFERENCE = re.compile(r"\$[({]?(\w+)[)}]?")

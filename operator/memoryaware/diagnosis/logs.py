@@ -161,7 +161,7 @@ _ALLOCATION = re.compile(
 
 def log_lines(container: Container) -> list[str]:
     """Last first, since the latest error is the fatal one."""
-    lines = (quote(line, 600) + "." * line.endswith(".") for line in _log(container).splitlines())
+    lines = (quote(line, 4096) + "." * line.endswith(".") for line in _log(container).splitlines())
     return [line for line in lines if line.strip(".")][::-1]
 
 

@@ -90,8 +90,8 @@ def node_lost(case: Case, fate: str, *, final: bool) -> Verdict:
     evidence = (f"{node} {fate}", *case.facts)
     if not final:
         what = f"{node} {fate}, and the pod's fate is not known"
-        advice = "Check the node. If it is down for good, deleting it releases the pod."
-        return Verdict(Cause.NODE_LOST, Confidence.CONFIRMED, Remedy.WAIT, what, advice * (fate != GONE), evidence)
+        advice = "" if fate == GONE else "Check the node. If it is down for good, deleting it releases the pod."
+        return Verdict(Cause.NODE_LOST, Confidence.CONFIRMED, Remedy.WAIT, what, advice, evidence)
     if trouble := _memory_trouble(case):
         return Verdict(
             Cause.NODE_LOST,
