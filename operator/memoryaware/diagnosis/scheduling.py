@@ -101,7 +101,7 @@ def _unschedulable(case: Case, said: str) -> Verdict:
     refused = latest is not None and latest.reason not in _PROMISES and bool(_NEVER.search(latest.message))
     if case.capacity:
         what, advice = _nothing_fits(case.capacity, request)
-    elif _looks_permanent(said):
+    elif refused or _looks_permanent(said):
         what = f"{pod} fits no node ({_reasons(said)})"
         advice = "Lower its requests, loosen its selectors, or add a node that suits it."
     else:
