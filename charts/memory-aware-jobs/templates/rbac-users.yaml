@@ -1,0 +1,28 @@
+{{- if and .Values.rbac.create .Values.rbac.aggregate }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "memory-aware-jobs.clusterName" . }}:view
+  labels:
+    {{- include "memory-aware-jobs.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [memoryaware.dev]
+    resources: [memoryawarejobs, memoryawarejobs/status, memoryprofiles]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "memory-aware-jobs.clusterName" . }}:edit
+  labels:
+    {{- include "memory-aware-jobs.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [memoryaware.dev]
+    resources: [memoryawarejobs, memoryprofiles]
+    verbs: [create, update, patch, delete, deletecollection]
+{{- end }}

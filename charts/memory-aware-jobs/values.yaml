@@ -1,0 +1,124 @@
+# Unknown keys are refused: see values.schema.json. docs/operating.md explains the choices.
+
+image:
+  # No image is published. This is the name that `make image` gives; push it to your registry and name it here.
+  repository: localhost/memory-aware-jobs
+  # Empty means the chart's appVersion.
+  tag: dev
+  # As in sha256:0123... It wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+# As in [{name: my-registry}].
+imagePullSecrets: []
+
+# The namespaces whose jobs this release runs. Empty means all. They must exist, and no two releases may share one.
+namespaces: []
+# A ceiling over every job's memory.max, as in 256Gi. Empty means none.
+maxMemory: ""
+# Requests a second to the API server, at most.
+qps: 200
+# How long a pod that fits no node waits for an autoscaler to add one.
+autoscalerWaitSeconds: 60
+log:
+  # debug, info, warning or error.
+  level: info
+  # json or text.
+  format: json
+extraArgs: []
+extraEnv: []
+
+crds:
+  # Install and upgrade the CRDs. Only one release in a cluster may.
+  enabled: true
+  # Leave them when the release is uninstalled. Removing a CRD deletes every object of its kind.
+  keep: true
+
+rbac:
+  # Make the roles and bindings.
+  create: true
+  # Add jobs and profiles to the built-in roles view, edit and admin.
+  aggregate: true
+  # Let the operator read nodes, their Events and DaemonSets. Without that, causes are vaguer.
+  readNodes: true
+
+serviceAccount:
+  create: true
+  # Empty means the release's full name.
+  name: ""
+  annotations: {}
+
+# One replica leads and the others stand by.
+replicas: 2
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+  limits:
+    memory: 512Mi
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# Serves /healthz, /readyz and /metrics.
+healthPort: 8080
+
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# Empty means that the replicas prefer different nodes.
+affinity: {}
+topologySpreadConstraints: []
+
+# These pass the restricted Pod Security level. The image names its own user, 65532.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+uninstall:
+  # After `helm uninstall`, run a Job that takes the operator's finalizer off the pods that remain.
+  releasePods: true
+
+metrics:
+  # These two need the Prometheus Operator's CRDs. Their labels are for your Prometheus to select them by.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+# A DaemonSet that adds the kernel's own evidence, true peaks and growth without a restart.
+agent:
+  enabled: false
+  # Hold a container at its limit while it is being grown, where it would otherwise be killed.
+  brake: false
+  resources:
+    requests:
+      cpu: 20m
+      memory: 128Mi
+    limits:
+      memory: 256Mi
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations:
+    - operator: Exists
+  priorityClassName: ""
+
+nameOverride: ""
+fullnameOverride: ""
+# Added to every object.
+commonLabels: {}
