@@ -43,6 +43,11 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- end }}
 {{- end }}
 
+{{/* Takes a list: the chart's context, and more labels, which win. */}}
+{{- define "memory-aware-jobs.labelsWith" -}}
+{{- merge (dict) (last . | default dict) (include "memory-aware-jobs.labels" (first .) | fromYaml) | toYaml }}
+{{- end }}
+
 {{- define "memory-aware-jobs.image" -}}
 {{- with .Values.image }}
 {{- if .digest }}

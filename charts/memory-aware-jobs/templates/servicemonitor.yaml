@@ -1,0 +1,14 @@
+{{- if .Values.metrics.serviceMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: {{ include "memory-aware-jobs.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "memory-aware-jobs.labelsWith" (list . .Values.metrics.serviceMonitor.labels) | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "memory-aware-jobs.operatorSelector" . | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ .Values.metrics.serviceMonitor.interval }}
+{{- end }}
