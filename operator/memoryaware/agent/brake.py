@@ -7,13 +7,13 @@ the pod's report says so, which lets the operator see a dead agent, and a later 
 import logging
 
 from memoryaware.agent.cgroups import Group
+from memoryaware.api.report import LARGEST_PAGE
 
 log = logging.getLogger(__name__)
 
 HIGH_SHARE = 0.9
 DEADLINE_SECONDS = 30
 _THROTTLED_SHARE = 0.97
-_LARGEST_PAGE = 64 * 1024  # the kernel rounds down to a page, and we compare what we read with what we wrote
 
 
 class Brake:
@@ -32,7 +32,7 @@ class Brake:
         return self.is_set and held >= _THROTTLED_SHARE * self._high
 
     def hold_below(self, limit: int) -> None:
-        high = int(limit * HIGH_SHARE) // _LARGEST_PAGE * _LARGEST_PAGE
+        high = int(limit * HIGH_SHARE) // LARGEST_PAGE * LARGEST_PAGE
         # Read back each time: systemd resets it when the runtime updates the container.
         if self._group.high() != high:
             self._write(high)

@@ -74,7 +74,7 @@ class Group:
 
     def set_high(self, amount: int) -> None:
         """The agent's only write to a cgroup. 0 lifts it."""
-        # Without O_NONBLOCK, which Linux heeds from 6.16, the writer does the reclaiming.
+        # Without O_NONBLOCK, which only recent kernels heed, the writer does the reclaiming.
         descriptor = os.open(self.folder / "memory.high", os.O_WRONLY | os.O_TRUNC | os.O_NONBLOCK)
         try:
             os.write(descriptor, str(amount or "max").encode())

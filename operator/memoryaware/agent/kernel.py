@@ -42,19 +42,21 @@ class Kernel:
         self._read_at: float | None = 0
         self._warned = False
 
-    def poll(self, now: float) -> list[Kill] | None:
+    def poll(self, now: float, at_once: bool = False) -> list[Kill] | None:
         """The kills logged since the last call. None if the machine has had none, so no counter needs a look."""
         count = self._kill_count()
         moved, self._count = count != self._count, count
-        if not moved and (self._read_at is None or now < self._read_at):
+        if not moved and (self._read_at is None or (now < self._read_at and not at_once)):
             return None
         if count is None:
             self._read_at = now + _UNCOUNTED_POLL_SECONDS
-        else:
-            self._read_at = now + _LOG_LAG_SECONDS if moved else None
-        return self.new_kills()
+        elif moved:
+            self._read_at = now + _LOG_LAG_SECONDS
+        elif self._read_at is not None and now >= self._read_at:
+            self._read_at = None
+        return self._new_kills()
 
-    def new_kills(self) -> list[Kill]:
+    def _new_kills(self) -> list[Kill]:
         try:
             text = self._read()
         except OSError as error:

@@ -13,6 +13,8 @@ from memoryaware.api.base import Model
 MAX_REPORT_BYTES = 16 * 1024
 # While a brake is set, the agent renews `braked_at` this often. The operator takes a much older one for a dead agent.
 BRAKE_RENEWAL_SECONDS = 20
+# A cgroup's limits are rounded down to a page, and no Linux has larger pages than this.
+LARGEST_PAGE = 64 * 1024
 
 Bytes = Annotated[int, Field(ge=0, lt=1 << 60)]
 

@@ -6,7 +6,7 @@ from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import describe_bytes
-from memoryaware.api.report import BRAKE_RENEWAL_SECONDS, Report, read_report
+from memoryaware.api.report import BRAKE_RENEWAL_SECONDS, LARGEST_PAGE, ContainerReport, Report, read_report
 from memoryaware.api.size import Role, Size, containers_of, size_of
 from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.planning.actions import Amend, Resize
@@ -64,6 +64,9 @@ def grow_live_pod(draft: Draft, pod: PodView, body: Json) -> None:
     report = read_report((body["metadata"].get("annotations") or {}).get(names.REPORT_ANNOTATION))
     if report is None or _is_left_braking(draft, pod, report):
         return
+    if any(each.throttled for each in report.containers.values()):
+        where = draft.label(pod.index, pod.attempt)
+        draft.note("throttled", f"The agent's brake slowed a pod while it waited for more memory ({where}).", "Braked")
     pending = any(each["type"] == "PodResizePending" for each in body["status"].get("conditions") or ())
     if pending:
         where = draft.label(pod.index, pod.attempt)
@@ -75,12 +78,15 @@ def grow_live_pod(draft: Draft, pod: PodView, body: Json) -> None:
     near = [
         each.name
         for each in pod.size.containers
-        if each.name in listed
-        and each.name in report.containers
-        and report.containers[each.name].near_limit == each.limit
+        if each.name in listed and _is_near(report.containers.get(each.name), each.limit)
     ]
     if near and size_of(body["spec"]) == pod.size and not draft.is_winding_down:
         draft.plan.resizes.append(Resize(pod, _resize_patch(pod.size, _next_size(draft, pod.size, near).size)))
+
+
+def _is_near(report: ContainerReport | None, limit: int) -> bool:
+    """The agent names the cgroup's limit, which the kernel has rounded down to a page."""
+    return bool(report and report.near_limit and 0 <= limit - report.near_limit < LARGEST_PAGE)
 
 
 def _resize_patch(before: Size, after: Size) -> Json:

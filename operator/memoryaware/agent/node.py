@@ -1,0 +1,89 @@
+"""All our pods on this node. Pod objects and the time go in, and reports to write come out."""
+
+from memoryaware.agent.cgroups import Tree
+from memoryaware.agent.facts import facts_of
+from memoryaware.agent.kernel import Kernel
+from memoryaware.agent.oom_log import Kill
+from memoryaware.agent.outbox import Outbox
+from memoryaware.agent.pod import TrackedPod
+from memoryaware.api import names
+from memoryaware.api.base import Json
+from memoryaware.api.report import Report, read_report
+
+TICK_SECONDS = 0.1
+# Bounds the agent's share of a core. Beyond it, containers take turns.
+SAMPLES_A_TICK = 24
+_KILLS_KEPT = 1000
+
+
+class Node:
+    """`now` is monotonic, and `epoch` is the wall clock."""
+
+    def __init__(self, tree: Tree, kernel: Kernel, may_brake: bool = False) -> None:
+        self._tree = tree
+        self._kernel = kernel
+        self._may_brake = may_brake
+        self._outboxes: dict[str, Outbox] = {}
+        self._live: dict[str, TrackedPod] = {}
+        self._unclaimed: list[Kill] = []
+        """Kills in pods that we do not know. A watch that lags can show us a pod after its end."""
+
+    def observe(self, body: Json, now: float, epoch: float) -> None:
+        facts = facts_of(body)
+        if facts.uid not in self._outboxes:
+            earlier = read_report((body["metadata"].get("annotations") or {}).get(names.REPORT_ANNOTATION))
+            on_record = facts.ended and names.FINALIZER not in (body["metadata"].get("finalizers") or ())
+            if on_record or (earlier and earlier.final):
+                return
+            self._track(TrackedPod(facts, earlier, self._tree, self._may_brake, now), now)
+        if pod := self._live.get(facts.uid):
+            pod.update(facts, now)
+            if facts.ended:
+                self._hand_out(self._kernel.poll(now, at_once=True), now)
+                pod.take_last_look(now)
+                del self._live[facts.uid]
+                self._outboxes[facts.uid].seal(epoch)
+
+    def _track(self, pod: TrackedPod, now: float) -> None:
+        self._live[pod.facts.uid], self._outboxes[pod.facts.uid] = pod, Outbox(pod, now)
+        for kill in self._unclaimed:
+            if kill.pod_uid == pod.facts.uid:
+                pod.note_kill(kill)
+
+    def forget(self, uid: str) -> None:
+        self._outboxes.pop(uid, None)
+        if pod := self._live.pop(uid, None):
+            pod.close()
+
+    def tick(self, now: float, epoch: float) -> None:
+        for pod in self._live.values():
+            pod.discover(now)
+        due = [run for pod in self._live.values() for run in pod.runs.values() if run.is_due(now)]
+        for run in sorted(due, key=lambda run: run.sampled_at)[:SAMPLES_A_TICK]:
+            run.sample(now)
+        self._hand_out(self._kernel.poll(now), now)
+        for pod in self._live.values():
+            pod.steer(now, epoch)
+
+    def _hand_out(self, kills: list[Kill] | None, now: float) -> None:
+        if kills is None:
+            return
+        for kill in kills:
+            if pod := self._live.get(kill.pod_uid):
+                pod.note_kill(kill)
+            else:
+                self._unclaimed.append(kill)
+        del self._unclaimed[:-_KILLS_KEPT]
+        for pod in self._live.values():
+            for run in pod.runs.values():
+                run.count_kills(now)
+
+    def take_reports(self, now: float, epoch: float) -> list[tuple[Outbox, Report]]:
+        return [(outbox, report) for outbox in self._outboxes.values() if (report := outbox.take(now, epoch))]
+
+    def shut_down(self, epoch: float) -> list[tuple[Outbox, Report]]:
+        """Lift every brake, and give the reports that say so and save each peak for the next agent."""
+        for pod in self._live.values():
+            pod.close()
+        last = ((outbox, outbox.last_word(epoch)) for outbox in self._outboxes.values())
+        return [(outbox, report) for outbox, report in last if report != outbox.pod.published]

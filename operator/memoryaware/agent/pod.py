@@ -1,0 +1,132 @@
+"""One of our pods on this node: its containers' runs, and the report that they add up to."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from memoryaware.agent.brake import Brake
+from memoryaware.agent.cgroups import Group, Tree, containers_in
+from memoryaware.agent.facts import PodFacts
+from memoryaware.agent.oom_log import Kill
+from memoryaware.agent.run import Run
+from memoryaware.api.report import BRAKE_RENEWAL_SECONDS, ContainerReport, Report
+
+_EAGER_SECONDS = 10
+_LAZY_SCAN_SECONDS = 1
+_NOTHING = ContainerReport()
+
+
+class TrackedPod:
+    def __init__(self, facts: PodFacts, earlier: Report | None, tree: Tree, may_brake: bool, now: float) -> None:
+        """`earlier` is the report that the pod already has, from an agent before this one."""
+        self.facts = facts
+        self.runs: dict[str, Run] = {}
+        """By container ID. A cgroup shows before the pod's status names it, so not all of them have a name."""
+        self.published = earlier or Report()
+        self._tree = tree
+        self._may_brake = may_brake and tree.v2
+        self._folder: Path | None = None
+        self._unnamed: set[str] = set()
+        self._changed_at = now
+        self._scan_at: float | None = now
+        self._braking: set[str] = set()
+
+    def update(self, facts: PodFacts, now: float) -> None:
+        if (facts.runs, facts.settled) != (self.facts.runs, self.facts.settled):
+            self._changed_at = self._scan_at = now
+        self.facts = facts
+
+    def close(self) -> None:
+        for run in self.runs.values():
+            run.detach()
+        self._braking.clear()
+
+    def discover(self, now: float) -> None:
+        """Open the cgroups of containers that have started."""
+        if self._scan_at is None or now < self._scan_at:
+            return
+        self._folder = self._folder or self._tree.find_pod(self.facts.uid)
+        self._scan_at = now if now - self._changed_at < _EAGER_SECONDS else now + _LAZY_SCAN_SECONDS
+        if self._folder is None:
+            return
+        for container_id, folder in containers_in(self._folder).items():
+            is_named = container_id in self.facts.runs
+            if is_named or container_id not in self._unnamed:
+                run = self.runs.setdefault(container_id, Run())
+                if run.group is None:
+                    run.attach(self._folder / folder, self._tree.v2)
+                    run.count_kills(now)
+        if self.facts.settled:
+            # What has no name by now is the sandbox. If it is a restart, the status will name it and we look again.
+            self._scan_at = None
+            self._unnamed = self.runs.keys() - self.facts.runs.keys()
+            for container_id in self._unnamed:
+                self.runs[container_id].detach()
+
+    def note_kill(self, kill: Kill) -> None:
+        self.runs.setdefault(kill.container_id, Run()).note_kill(kill)
+
+    def take_last_look(self, now: float) -> None:
+        """The pod's cgroup outlasts its containers' by a moment, and remembers the peak of a lone one."""
+        self._scan_at = now
+        self.discover(now)
+        for run in self.runs.values():
+            run.sample(now)
+            run.count_kills(now)
+        if self._folder and len(self.facts.containers) == len(self.facts.runs) == 1:
+            (container_id,) = self.facts.runs
+            with suppress(OSError), closing(Group(self._folder, self._tree.v2)) as group:
+                self.runs.setdefault(container_id, Run()).usage.raise_peak(group.sample())
+        self.close()
+
+    def steer(self, now: float, epoch: float) -> None:
+        """Decide which containers are near their limits, and set or lift their brakes."""
+        self._braking.clear()
+        for container_id, name in self.facts.runs.items():
+            if run := self.runs.get(container_id):
+                run.judge_nearness(name in self.facts.growable, now)
+                if self._may_brake:
+                    with suppress(OSError):  # the cgroup has just gone
+                        self._steer_brake(name, run, now, epoch)
+
+    def _steer_brake(self, name: str, run: Run, now: float, epoch: float) -> None:
+        if run.group is None:
+            return
+        vouched_at = self.published.containers.get(name, _NOTHING).braked_at
+        run.brake = brake = run.brake or Brake(run.group, inherited=bool(vouched_at))
+        wanted = brake.usable and run.usage.limit and name in self.facts.growable and not run.resize_is_overdue(now)
+        # Said before it is set, and lifted before it is unsaid. If we cannot renew our word, no resize can come either.
+        if not (wanted and vouched_at and epoch - vouched_at < 2 * BRAKE_RENEWAL_SECONDS):
+            brake.release()
+        elif run.sampled_at == now or not brake.is_set:
+            brake.hold_below(run.usage.limit)
+        if wanted or brake.is_set:
+            self._braking.add(name)
+
+    def state(self) -> object:
+        """Cheap to compare, and different whenever the report has news that cannot wait."""
+        return [
+            (name, run.kills, run.victim, run.near_limit, name in self._braking, _is_throttled(run))
+            for container_id, name in self.facts.runs.items()
+            if (run := self.runs.get(container_id))
+        ]
+
+    def report(self, epoch: float, final: bool = False) -> Report:
+        reports = {name: self._report_on(name, epoch) for name in self.facts.containers}
+        return Report(containers={name: each for name, each in reports.items() if each != _NOTHING}, final=final)
+
+    def _report_on(self, name: str, epoch: float) -> ContainerReport:
+        # The last report stands in for what an earlier agent saw, and for runs that the status no longer names.
+        earlier = self.published.containers.get(name, _NOTHING)
+        runs = [run for container_id, run in self.runs.items() if self.facts.runs.get(container_id) == name]
+        return ContainerReport(
+            peak=max([earlier.peak or 0, *(run.usage.peak for run in runs)]) or None,
+            kills=max(earlier.kills, sum(run.kills for run in runs)),
+            victim=next((run.victim for run in reversed(runs) if run.victim), earlier.victim),
+            near_limit=max((run.near_limit for run in runs), default=0) or None,
+            braked_at=int(epoch) if name in self._braking else None,
+            throttled=any(map(_is_throttled, runs)),
+        )
+
+
+def _is_throttled(run: Run) -> bool:
+    return bool(run.brake and run.near_limit and run.brake.slows(run.usage.held))
