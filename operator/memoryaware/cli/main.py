@@ -1,0 +1,217 @@
+"""The commands and their flags. Each imports its code only when it runs, so that --help comes up at once."""
+
+import io
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memoryaware import __version__
+from memoryaware.api.text import clean
+from memoryaware.cli import completion
+from memoryaware.cli.errors import ERROR_EXIT, INTERRUPTED_EXIT, CliError
+
+if TYPE_CHECKING:
+    from memoryaware.cli.session import Target
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FILE = click.Path(allow_dash=True, readable=False)
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value is not None:
+        context.meta.setdefault("target", {})[option.name] = value
+
+
+def _remember_timeout(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is None:
+        return
+    match = re.fullmatch(r"([0-9]{1,6})([smh]?)", value)
+    if match is None:
+        raise click.BadParameter("must be a time such as 30s or 2m")
+    _remember(context, option, int(match[1]) * {"m": 60, "h": 3600}.get(match[2], 1))
+
+
+def cluster_flags(command: F) -> F:
+    """kubectl takes these before or after the command."""
+    kept: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    for option in (
+        click.option(
+            "--request-timeout",
+            "timeout",
+            metavar="TIME",
+            expose_value=False,
+            callback=_remember_timeout,
+            help="How long to wait for one answer (15s).",
+        ),
+        click.option("--kubeconfig", type=_FILE, metavar="FILE", help="The kubeconfig to use.", **kept),
+        click.option("--context", metavar="NAME", help="The kubeconfig's context to use.", **kept),
+        click.option("-n", "--namespace", metavar="NAME", help="The namespace, if not the context's.", **kept),
+    ):
+        command = option(command)
+    return command
+
+
+def _target() -> "Target":
+    from memoryaware.cli.session import Target
+
+    return Target(**click.get_current_context().meta.get("target", {}))
+
+
+def _without_equals(value: str) -> str:
+    """kubectl's users also write -o=json, which click would read as the value "=json"."""
+    return value[:2] + value[3:] if re.match(r"-[nolcfi]=.", value) else value
+
+
+output_flag = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="Print it for a program.")
+job_argument = click.argument("job", shell_complete=completion.job_names)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="kubectl-maj %(version)s")
+@cluster_flags
+def cli() -> None:
+    """Why a pod failed, and what a MemoryAwareJob did about it."""
+
+
+@cli.command()
+@click.argument("pods", nargs=-1, metavar="[POD | job/NAME]...", shell_complete=completion.pod_names)
+@click.option("-f", "--filename", "files", multiple=True, type=_FILE, metavar="FILE", help="Saved objects; - is stdin.")
+@click.option("-l", "--selector", metavar="LABELS", help="The pods with these labels.")
+@output_flag
+@cluster_flags
+def explain(pods: tuple[str, ...], files: tuple[str, ...], selector: str | None, output: str | None) -> None:
+    """Say why a pod failed or waits, and whether more memory helps.
+
+    It works on any pod, with no operator installed. With -f it needs no cluster: it reads Pods, with any Events and
+    Nodes, from YAML or JSON files of up to 32MiB each.
+
+    \b
+      kubectl maj explain align-7-x2k4p
+      kubectl maj explain job/align
+      kubectl get pods,events -o yaml | kubectl maj explain -f -
+    """
+    from memoryaware.cli import explain, terminal
+
+    if bool(files) == bool(pods or selector is not None):
+        raise click.UsageError("give either pods (POD, job/NAME or -l LABELS) or -f FILE")
+    if files:
+        findings = explain.explain_files(files)
+    else:
+        from memoryaware.cli import explain_live, session
+
+        findings = session.run(_target(), lambda each: explain_live.explain_pods(each, pods, selector))
+    if output:
+        sys.stdout.write(terminal.serialize([each.to_json() for each in findings], output))
+    else:
+        terminal.show(explain.render(findings))
+
+
+@cli.command()
+@job_argument
+@click.option("-i", "--index", "indexes", metavar="LIST", help="Only these tasks, as in 3,7,10-12.")
+@click.option("-w", "--watch", is_flag=True, help="Wait for the end; exit with 0 if it succeeded, 1 if it failed.")
+@output_flag
+@cluster_flags
+def status(job: str, indexes: str | None, watch: bool, output: str | None) -> None:
+    """Show a job's tasks, with their attempts, sizes and causes.
+
+    Tasks that are alike share a row, and long lists are cut. -o json cuts nothing.
+    """
+    from memoryaware.cli import session, status
+
+    sys.exit(session.run(_target(), lambda each: status.show_status(each, job, indexes, watch, output)))
+
+
+@cli.command()
+@job_argument
+@click.option("-i", "--index", type=click.IntRange(min=0), metavar="N", help="The task; by default, one that failed.")
+@click.option("--attempt", type=click.IntRange(min=1), metavar="N", help="The attempt; by default, the latest.")
+@click.option("-c", "--container", metavar="NAME", help="The container; by default, the one that failed.")
+@click.option("-f", "--follow", is_flag=True, help="Stream, and go on with each retry unless --attempt is given.")
+@click.option("--tail", type=click.IntRange(min=-1), default=-1, metavar="N", help="Only the last N lines.")
+@click.option("--timestamps", is_flag=True, help="Begin each line with its time.")
+@click.option("--raw", is_flag=True, help="Keep control characters, such as colours.")
+@cluster_flags
+def logs(job: str, **flags: Any) -> None:
+    """Print the log of one attempt of one task."""
+    from memoryaware.cli import logs, session
+
+    session.run(_target(), lambda each: logs.show_logs(each, job, logs.Request(**flags)))
+
+
+@cli.command()
+@job_argument
+@click.option("--max", "cap", metavar="SIZE", help="The new job's memory.max; by default, the old one's.")
+@click.option("--name", metavar="NAME", help="The new job's name; by default, JOB-retry-1.")
+@click.option("--dry-run", is_flag=True, help="Have the cluster check the new job, and print it instead of running it.")
+@output_flag
+@cluster_flags
+def retry(job: str, cap: str | None, name: str | None, dry_run: bool, output: str | None) -> None:
+    """Run again the tasks of a finished job that did not succeed.
+
+    They become a new job, and start from the sizes that they had reached.
+    """
+    from memoryaware.cli import manifests, retry, session
+
+    if cap is not None:
+        manifests.parse_cap(cap)
+    session.run(_target(), lambda each: retry.retry(each, job, cap, name, dry_run, output))
+
+
+@cli.command()
+@click.option("-f", "--filename", "file", required=True, type=_FILE, metavar="FILE", help="Up to 2MiB; - is stdin.")
+@click.option("--max", "cap", required=True, metavar="SIZE", help="The most memory that one pod may be given.")
+@click.option("--managed-by", is_flag=True, help="Leave every Job a Job, and hand it to the operator.")
+@click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="By default, the form of the input.")
+def convert(file: str, cap: str, managed_by: bool, output: str | None) -> None:
+    """Turn Jobs and CronJobs into memory-aware ones, and print them.
+
+    A Job becomes a MemoryAwareJob. CronJobs and Helm hooks keep their kind, and get spec.managedBy and an annotation.
+    Comments and other objects are kept. It needs no cluster.
+
+    \b
+      kubectl maj convert -f job.yaml --max 16Gi | kubectl apply -f -
+    """
+    from memoryaware.cli import convert
+
+    sys.stdout.buffer.write(convert.convert_file(file, cap, managed_by, output).encode(errors="replace"))
+
+
+@cli.command("completion")
+@click.argument("shell", type=click.Choice(["kubectl", "bash", "zsh", "fish"]))
+def completion_script(shell: str) -> None:
+    """Print a script for shell completion.
+
+    \b
+    For `kubectl maj <TAB>`, in any shell in which kubectl completes:
+      kubectl maj completion kubectl > ~/.local/bin/kubectl_complete-maj
+      chmod +x ~/.local/bin/kubectl_complete-maj
+
+    \b
+    For `kubectl-maj <TAB>`:
+      source <(kubectl-maj completion bash)
+    """
+    click.echo(completion.script(cli, shell))
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    if arguments[:1] == [completion.KUBECTL_REQUEST]:
+        click.echo(completion.answer_kubectl(cli, arguments[1:]))
+        return
+    try:
+        arguments = [*map(_without_equals, arguments)] or ["--help"]
+        cli.main(arguments, "kubectl maj", completion.VARIABLE, standalone_mode=False)
+    except (CliError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"error: {clean(message, 1000)}", err=True)
+        sys.exit(ERROR_EXIT)
+    except click.Abort:
+        sys.exit(INTERRUPTED_EXIT)
