@@ -1,0 +1,220 @@
+"""`logs`: one attempt's log, or with --follow one task's, from attempt to attempt."""
+
+import asyncio
+import codecs
+import re
+import sys
+from contextlib import aclosing
+from typing import NamedTuple
+
+from memoryaware.api.base import Json
+from memoryaware.api.causes import Cause
+from memoryaware.api.ledger import State, Task
+from memoryaware.api.names import INDEX_LABEL
+from memoryaware.api.size import containers_of
+from memoryaware.api.text import count_of
+from memoryaware.cli.errors import CliError
+from memoryaware.cli.record import Record
+from memoryaware.cli.session import Session
+from memoryaware.cli.tasks import position_of
+from memoryaware.cli.terminal import note
+from memoryaware.cluster.errors import ApiError
+from memoryaware.cluster.resources import JOBS, PODS
+from memoryaware.diagnosis.reading import dig, text
+from memoryaware.planning.ended import container_statuses, terminations
+
+_LONGEST_PAUSE_SECONDS = 3
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+_UNFINISHED = re.compile(r"(?:\x1b(?:\[[0-?]{0,32})?|\r)\Z")
+
+
+class Request(NamedTuple):
+    index: int | None = None
+    attempt: int | None = None
+    container: str | None = None
+    follow: bool = False
+    tail: int = -1
+    timestamps: bool = False
+    raw: bool = False
+
+
+class LogFilter:
+    """Takes out what a terminal would obey, from pieces that may end anywhere."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._held = ""
+
+    def feed(self, piece: bytes, final: bool = False) -> bytes:
+        pending = self._held + self._decoder.decode(piece, final)
+        unfinished = None if final else _UNFINISHED.search(pending, max(0, len(pending) - 40))
+        cut = unfinished.start() if unfinished else len(pending)
+        self._held = pending[cut:]
+        # A progress bar's steps become lines, so that none can hide another.
+        return _CONTROL.sub("", re.sub(r"\r\n?", "\n", pending[:cut])).encode()
+
+
+async def show_logs(session: Session, argument: str, request: Request) -> None:
+    job = Record(await session.job(argument))
+    index = _choose_task(job, request)
+    if request.follow:
+        await _follow(session, job, index, request)
+        return
+    pods = await _pods_by_attempt(session, job, index)
+    # A retry that has not started yet has less to say than the attempt that failed.
+    started = [attempt for attempt, pod in pods.items() if any(map(_has_log, container_statuses(pod)))]
+    attempt = request.attempt or max(started or pods, default=max(1, _attempts_made(_task(job, index))))
+    if attempt not in pods:
+        raise CliError(_why_no_pod(job, index, attempt, pods))
+    container = _choose_container(job, pods[attempt], request.container)
+    if not _can_read(pods[attempt], container):
+        raise CliError(_why_no_log(job, pods[attempt], container))
+    await _print_log(session, pods[attempt], index, attempt, container, request)
+
+
+def _task(job: Record, index: int) -> Task:
+    return job.ledger[index] if index < len(job.ledger) else Task()
+
+
+def _attempts_made(task: Task) -> int:
+    return task.attempt - (task.state in (State.NEW, State.DUE, State.SKIPPED))
+
+
+def _choose_task(job: Record, request: Request) -> int:
+    if request.index is not None:
+        if request.index >= job.task_count:
+            raise CliError(f'--index: job "{job.name}" has {count_of(job.task_count, "task")}, counted from 0')
+        if _task(job, request.index).state is State.SKIPPED:
+            raise CliError(f'--index: spec.indexes of job "{job.name}" leaves out task {request.index}')
+        return request.index
+    if not len(job.ledger):
+        return int(re.split("[-,]", job.spec.get("indexes") or "0")[0])
+    live = job.ledger.mask(lambda task: task.state is State.LIVE).find(1)
+    failure = job.ledger.tally.last_failure
+    candidates = (
+        live if request.follow else -1,
+        failure.index if failure else -1,
+        *(each.index for each in reversed(job.status.attempts) if each.cause != Cause.COMPLETED),
+        live,
+        job.ledger.mask(lambda task: task.state is not State.SKIPPED).find(1),
+    )
+    return next((index for index in candidates if index >= 0), 0)
+
+
+async def _pods_by_attempt(session: Session, job: Record, index: int) -> dict[int, Json]:
+    pods = await session.pods_of(job.body, f"{INDEX_LABEL}={index}")
+    return {position[1]: pod for pod in pods if (position := position_of(job, pod))}
+
+
+def _has_log(status: Json) -> bool:
+    return any(dig(status, *path) for path in (("state", "running"), ("state", "terminated"), ("lastState",)))
+
+
+def _can_read(pod: Json, container: str) -> bool:
+    return any(each["name"] == container and _has_log(each) for each in container_statuses(pod))
+
+
+def _has_ended(pod: Json) -> bool:
+    return text(pod, "status", "phase") in ("Succeeded", "Failed")
+
+
+def _choose_container(job: Record, pod: Json, asked: str | None) -> str:
+    known: list[str] = [container["name"] for container, _ in containers_of(pod["spec"])]
+    if asked is not None and asked not in known:
+        raise CliError(f'--container: the pod has no "{asked[:63]}", only: {", ".join(known)}')
+    sidecars = {each["name"] for each in pod["spec"].get("initContainers", ()) if each.get("restartPolicy")}
+    candidates = (
+        asked,
+        *(each.container for each in job.status.attempts if each.pod == pod["metadata"]["name"]),
+        *(name for name, ended in terminations(pod) if ended.get("exitCode") and name not in sidecars),
+        text(pod, "metadata", "annotations", "kubectl.kubernetes.io/default-container"),
+        pod["spec"]["containers"][0]["name"],
+    )
+    return next(name for name in candidates if name and name in known)
+
+
+def _why_no_pod(job: Record, index: int, attempt: int, pods: dict[int, Json]) -> str:
+    made = max(_attempts_made(_task(job, index)), *pods, 0)
+    if not made:
+        return f"task {index} has had no pod: {job.status.message}"
+    if attempt > made:
+        return f"--attempt: task {index} has had {count_of(made, 'attempt')}"
+    causes = [each.cause for each in job.status.attempts if (each.index, each.attempt) == (index, attempt)]
+    ended = f" ({causes[0]})" if causes else ""
+    return (
+        f"the pod of task {index}, attempt {attempt}{ended} is gone, and its log with it; "
+        f"for what is on record: {job.command('status')} --index {index}"
+    )
+
+
+def _why_no_log(job: Record, pod: Json, container: str) -> str:
+    never = "never started" if _has_ended(pod) else "has not started"
+    return (
+        f'container "{container}" {never}, so it has no log; for why: {job.command("explain", pod["metadata"]["name"])}'
+    )
+
+
+async def _print_log(session: Session, pod: Json, index: int, attempt: int, container: str, request: Request) -> None:
+    name = pod["metadata"]["name"]
+    note(f"==> task {index}, attempt {attempt}: pod {name}, container {container}")
+    params = {"container": container}
+    params |= {flag: "true" for flag, on in (("follow", request.follow), ("timestamps", request.timestamps)) if on}
+    params |= {"tailLines": str(request.tail)} if request.tail >= 0 else {}
+    text_only = LogFilter()
+    async with aclosing(session.client.transport.stream(PODS.path(session.namespace, name, "log"), params)) as pieces:
+        async for piece in pieces:
+            sys.stdout.buffer.write(piece if request.raw else text_only.feed(piece))
+            sys.stdout.buffer.flush()
+    sys.stdout.buffer.write(text_only.feed(b"", final=True))
+
+
+async def _follow(session: Session, job: Record, index: int, request: Request) -> None:
+    attempt = request.attempt or max(1, _attempts_made(_task(job, index)))
+    pause, told, printed = 0.1, "", False
+    while True:
+        # The job is read before the pods, so a pod that it knows of and that is missing here is gone for good.
+        task, pods = _task(job, index), await _pods_by_attempt(session, job, index)
+        is_last = job.status.finished or task.state is State.SUCCEEDED or (task.finished and attempt >= task.attempt)
+        is_over = is_last or attempt < task.attempt
+        pod = pods.get(attempt)
+        container = _choose_container(job, pod, request.container) if pod else ""
+        if pod and _can_read(pod, container):
+            printed |= await _try_log(session, pod, index, attempt, container, request)
+        elif is_over:
+            why = _why_no_log(job, pod, container) if pod else _why_no_pod(job, index, attempt, pods)
+            if request.attempt or (not printed and is_last and attempt >= task.attempt):
+                raise CliError(why)
+            if attempt > _attempts_made(task):
+                return
+            note(f"note: {why}")
+        else:
+            if not printed and job.status.reason != told:
+                told = job.status.reason
+                note(f"Waiting for task {index}, attempt {attempt}. {job.status.message}")
+            await asyncio.sleep(pause)
+            pause, job = min(pause * 1.5, _LONGEST_PAUSE_SECONDS), await _read_again(session, job)
+            continue
+        if request.attempt:
+            return
+        attempt, pause = attempt + 1, 0.1
+
+
+async def _try_log(session: Session, pod: Json, index: int, attempt: int, container: str, request: Request) -> bool:
+    """A lost node takes its log along, and the retry is still worth following."""
+    try:
+        await _print_log(session, pod, index, attempt, container, request)
+    except ApiError as error:
+        if request.attempt or error.status in (401, 403):
+            raise
+        note(f"warning: the log of attempt {attempt} broke off: {error.message}")
+        return False
+    return True
+
+
+async def _read_again(session: Session, job: Record) -> Record:
+    body = await session.client.get(JOBS, job.namespace, job.name)
+    if body is None or body["metadata"]["uid"] != job.body["metadata"]["uid"]:
+        raise CliError(f'job "{job.name}" was deleted')
+    return job if body["metadata"]["resourceVersion"] == job.body["metadata"]["resourceVersion"] else Record(body)

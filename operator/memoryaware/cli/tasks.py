@@ -1,0 +1,142 @@
+"""A job's tasks and attempts, from its ledger, its status and the pods that are left."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from memoryaware.api import names
+from memoryaware.api.base import Json
+from memoryaware.api.causes import MEMORY_CAUSES, Cause
+from memoryaware.api.indexes import format_ranges
+from memoryaware.api.ledger import State, Task
+from memoryaware.api.quantity import format_quantity
+from memoryaware.api.size import size_in_force
+from memoryaware.cli.explain import verdict_on
+from memoryaware.cli.record import Record
+from memoryaware.diagnosis import Evidence, Remedy
+from memoryaware.diagnosis.reading import text
+from memoryaware.planning.ended import Ended, finish_time
+from memoryaware.planning.pods import pod_name
+
+# In the order in which they are shown.
+STATES = ("Failed", "Retrying", "Active", "Stopped", "Succeeded", "NotStarted")
+
+
+class Standing(NamedTuple):
+    """Where a task stands."""
+
+    state: str
+    attempts: int
+    limit: int
+    """Of its live or latest pod, all containers together; 0 if not known."""
+    causes: tuple[Cause, ...]
+    reason: str
+    container: str
+    exit_code: int | None
+
+
+class Group(NamedTuple):
+    """Tasks that stand alike."""
+
+    standings: list[Standing]
+    indexes: list[int]
+
+    def ranges(self, limit: int | None = None) -> str:
+        return format_ranges(_runs(self.indexes), limit)
+
+
+def _runs(indexes: Sequence[int]) -> Iterator[range]:
+    start = 0
+    for position, index in enumerate(indexes, 1):
+        if position == len(indexes) or indexes[position] != index + 1:
+            yield range(indexes[start], index + 1)
+            start = position
+
+
+def _standing(task: Task, job_has_ended: bool) -> Standing:
+    size, attempts = task.last_size, task.attempt
+    state = "Active" if task.state is State.LIVE else task.state.value
+    if task.state in (State.NEW, State.DUE):
+        attempts -= 1
+        state = "NotStarted" if not attempts else "Stopped" if job_has_ended else "Retrying"
+        # Its own size is only wanted, and may lie above the cap.
+        size = None if not attempts else task.too_small if task.cause in MEMORY_CAUSES and task.too_small else size
+    limit = size.total_limit if size else 0
+    return Standing(state, attempts, limit, task.causes, task.reason, task.container, task.exit_code)
+
+
+def group_tasks(job: Record, chosen: Iterable[int], key: Callable[[Standing], Hashable] = tuple) -> list[Group]:
+    """`chosen` must ascend. Tasks that spec.indexes leaves out are left out here too."""
+    ledger = job.ledger
+    groups: defaultdict[Hashable, Group] = defaultdict(lambda: Group([], []))
+    group_of_row: dict[int, Group] = {}
+    for index in chosen:
+        row = ledger.row_of[index]
+        if row not in group_of_row:
+            if ledger[index].state is State.SKIPPED:
+                continue
+            standing = _standing(ledger[index], job.status.finished)
+            group_of_row[row] = groups[key(standing)]
+            group_of_row[row].standings.append(standing)
+        group_of_row[row].indexes.append(index)
+    return sorted(groups.values(), key=lambda group: (STATES.index(group.standings[0].state), group.indexes[0]))
+
+
+def position_of(job: Record, pod: Json) -> tuple[int, int] | None:
+    """Its task and attempt. None for a pod that only bears the job's labels, such as a copy."""
+    index, attempt = (text(pod, "metadata", "labels", key) for key in (names.INDEX_LABEL, names.ATTEMPT_LABEL))
+    if not (index.isdecimal() and attempt.isdecimal()):
+        return None
+    name = pod_name(job.name, job.body["metadata"]["uid"], int(index), int(attempt))
+    return (int(index), int(attempt)) if name == pod["metadata"]["name"] else None
+
+
+def known_attempts(job: Record, pods: Iterable[Json], now: float) -> list[Json]:
+    """In the form of status.attempts, by task and attempt."""
+    attempts = {(each.index, each.attempt): each.to_json() for each in job.status.attempts}
+    for pod in pods:
+        position = position_of(job, pod)
+        if position and position not in attempts:
+            attempts[position] = _attempt_of(job, pod, *position, now)
+    return [attempts[position] for position in sorted(attempts)]
+
+
+def _attempt_of(job: Record, pod: Json, index: int, attempt: int, now: float) -> Json:
+    verdict = verdict_on(Evidence(pod, now), job.body)
+    ended = Ended(index, attempt, pod, size_in_force(pod), verdict, finish_time(pod, now))
+    entry = ended.entry(verdict.message).to_json()
+    is_live = verdict.remedy in (Remedy.NONE, Remedy.WAIT) and verdict.cause is not Cause.COMPLETED
+    if is_live and text(pod, "status", "phase") not in ("Succeeded", "Failed"):
+        del entry["finishedAt"]
+    return entry
+
+
+def report(job: Record, chosen: Iterable[int], attempts: list[Json]) -> Json:
+    """All that is known, for programs."""
+    status = job.status.to_json()
+    shown = ("phase", "reason", "cause", "message", "active", "succeeded", "failed", "retries", "memory")
+    return {
+        "name": job.name,
+        "namespace": job.namespace,
+        **{key: status.get(key) for key in (*shown, "memoryHours", "learned", "startTime", "completionTime")},
+        "cap": format_quantity(job.cap),
+        "attemptsByCause": {each.cause: each.count for each in job.status.causes},
+        "tasks": [_group_entry(group) for group in group_tasks(job, chosen)],
+        "attempts": attempts,
+    }
+
+
+def _group_entry(group: Group) -> Json:
+    standing = group.standings[0]
+    return {
+        "indexes": group.ranges(),
+        "count": len(group.indexes),
+        "state": standing.state,
+        "attempts": standing.attempts,
+        "limit": format_quantity(standing.limit) if standing.limit else None,
+        "cause": standing.causes[-1] if standing.causes and standing.state != "Succeeded" else None,
+        "causes": standing.causes,
+        "reason": standing.reason or None,
+        "container": standing.container or None,
+        "exitCode": standing.exit_code,
+    }
