@@ -54,6 +54,7 @@ class Reason(StrEnum):
     INVALID_SPEC = "InvalidSpec"
     SUSPENDED = "Suspended"
     UNREADABLE_LEDGER = "UnreadableLedger"
+    JOB_DELETED = "MemoryAwareJobDeleted"
 
     # As batch/v1 spells them.
     BACKOFF_LIMIT_EXCEEDED = "BackoffLimitExceeded"

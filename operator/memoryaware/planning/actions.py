@@ -13,7 +13,8 @@ from memoryaware.planning.pods import PodView
 from memoryaware.planning.snapshot import Memo, Wants
 
 
-class Create(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Create:
     index: int
     attempt: int
     pod: Json

@@ -19,10 +19,13 @@ class Conditions:
         earlier = self._earlier.get(kind)
         is_news = earlier is None or (earlier.status == "True") != holds
         time = earlier.last_transition_time if earlier and not is_news else format_time(self._now)
-        status = "True" if holds else "False"
         self.all.append(
             Condition.model_construct(
-                type=kind.value, status=status, reason=str(reason), message=message, last_transition_time=time
+                type=kind.value,
+                status="True" if holds else "False",
+                reason=str(reason),
+                message=message,
+                last_transition_time=time,
             )
         )
         return is_news

@@ -1,8 +1,8 @@
 """A plan in the making: the working copy that each step of `plan` reads and adds to."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause
@@ -12,7 +12,7 @@ from memoryaware.api.spec import Spec
 from memoryaware.api.status import Attempt, Phase
 from memoryaware.api.tally import Ending
 from memoryaware.api.timestamps import parse_time
-from memoryaware.diagnosis import Options, Verdict
+from memoryaware.diagnosis import NodeRoom, Options, Verdict
 from memoryaware.planning.actions import Event, Plan, StopPod
 from memoryaware.planning.pods import PodView
 from memoryaware.planning.snapshot import Snapshot
@@ -21,7 +21,8 @@ from memoryaware.sizing.ceilings import Ceiling, NamespaceRules, cap_of, namespa
 from memoryaware.sizing.initial import Start, starting_size, with_additions
 
 
-class Wait(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Wait:
     index: int
     verdict: Verdict
 
@@ -87,12 +88,20 @@ class Draft:
         ceilings = (self.cap, *self.rules.ceilings)
         if not held_to_node:
             return ceilings
-        capacity = self.snapshot.findings.capacity
-        if capacity is None:
-            self.plan.wants.capacity = True
+        if not self.has_survey():
             return None
-        largest = capacity.largest
+        largest = self.largest_node
         return (*ceilings, node_ceiling(largest.name, largest.room)) if largest else ceilings
+
+    def has_survey(self) -> bool:
+        """Asks for one if there is none."""
+        self.plan.wants.capacity = not self.snapshot.findings.surveyed
+        return self.snapshot.findings.surveyed
+
+    @property
+    def largest_node(self) -> NodeRoom | None:
+        capacity = self.snapshot.findings.capacity
+        return capacity.largest if capacity else None
 
     @property
     def is_array(self) -> bool:

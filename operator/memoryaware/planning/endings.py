@@ -85,8 +85,8 @@ def _success_policy(draft: Draft) -> None:
     policy, succeeded = draft.spec.success_policy, draft.ledger.count(State.SUCCEEDED)
     for position, rule in enumerate(policy.rules if policy and succeeded else ()):
         if _is_met(draft, rule, succeeded):
-            message = f"{succeeded:,} of {count_of(draft.to_run, 'task')} succeeded, which meets successPolicy rule {position}."
-            draft.end(True, Reason.SUCCESS_POLICY, message)
+            done = f"{succeeded:,} of {count_of(draft.to_run, 'task')} succeeded"
+            draft.end(True, Reason.SUCCESS_POLICY, f"{done}, which meets successPolicy rule {position}.")
 
 
 def _is_met(draft: Draft, rule: SuccessRule, succeeded: int) -> bool:

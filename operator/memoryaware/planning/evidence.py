@@ -10,7 +10,8 @@ from memoryaware.planning.snapshot import Memo
 
 SETTLE_SECONDS = 2
 AGENT_REPORT_SECONDS = 2
-_LONGEST_MEMO_SECONDS = 30
+_LONGEST_MEMO_SECONDS = 32
+_LOOKS_A_SECOND = 100
 
 
 def judge(draft: Draft, pod: PodView, body: Json) -> Verdict | None:
@@ -21,7 +22,7 @@ def judge(draft: Draft, pod: PodView, body: Json) -> Verdict | None:
         draft.plan.wake(pod.seen_at + patience)
         return None
     evidence = _gather(draft, pod, body, need)
-    return evidence and diagnose(evidence, draft.options)
+    return diagnose(evidence, draft.options) if evidence else None
 
 
 def judge_lost(draft: Draft, pod: PodView | None, body: Json) -> Verdict | None:
@@ -29,7 +30,7 @@ def judge_lost(draft: Draft, pod: PodView | None, body: Json) -> Verdict | None:
     if pod is None:
         return diagnose_lost(Evidence(body, draft.now))
     evidence = _gather(draft, pod, body, Needs(events=True, node_events=pod.node in draft.snapshot.silent_nodes))
-    return evidence and diagnose_lost(evidence)
+    return diagnose_lost(evidence, draft.options) if evidence else None
 
 
 def _awaits_agent(draft: Draft, pod: PodView, body: Json) -> bool:
@@ -53,8 +54,7 @@ def _gather(draft: Draft, pod: PodView, body: Json, need: Needs) -> Evidence | N
     if need.node_events and pod.node and pod.node not in found.node_events:
         wants.node_events.add(pod.node)
         complete = False
-    if need.capacity and found.capacity is None:
-        wants.capacity = True
+    if need.capacity and not draft.has_survey():
         complete = False
     if not complete:
         return None
@@ -83,6 +83,9 @@ def recall(draft: Draft, pod: PodView, even_if_stale: bool = False) -> Verdict |
 
 def remember(draft: Draft, pod: PodView, verdict: Verdict) -> None:
     """Events reach no watch of ours, so a waiting pod is looked at again: soon at first, then less often."""
-    until = draft.now + min(max(2, (draft.now - pod.seen_at) / 2), _LONGEST_MEMO_SECONDS)
+    wait = max(2, (draft.now - pod.seen_at) / 2, len(draft.live) / _LOOKS_A_SECOND)
+    # On a common beat, so that one request serves many pods.
+    beat = min(2 ** int(wait).bit_length() // 2, _LONGEST_MEMO_SECONDS)
+    until = (draft.now // beat + 1) * beat
     draft.plan.memos[pod.uid] = Memo(pod.version, verdict, until)
     draft.plan.wake(until)

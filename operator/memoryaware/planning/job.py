@@ -75,5 +75,12 @@ class JobView:
         return ledger_format.decode(text) if text else None
 
     @property
+    def event_subjects(self) -> list[Json]:
+        own = self.reference | {"namespace": self.namespace}
+        if self.batch_job_uid is None:
+            return [own]
+        return [own, own | {"apiVersion": "batch/v1", "kind": "Job", "uid": self.batch_job_uid}]
+
+    @property
     def reference(self) -> Json:
         return {"apiVersion": names.API_VERSION, "kind": names.JOB_KIND, "name": self.name, "uid": self.uid}

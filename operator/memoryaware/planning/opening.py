@@ -69,6 +69,7 @@ def _reopen_capped_tasks(draft: Draft) -> None:
     latest = draft.tally.last_failure
     if latest and draft.ledger[latest.index].state is not State.FAILED:
         draft.tally.last_failure = None
-    line = f"The cap was raised to {describe_bytes(draft.cap.amount)}, which gave {count_of(reopened, 'task')} another try."
+    cap = describe_bytes(draft.cap.amount)
+    line = f"The cap was raised to {cap}, which gave {count_of(reopened, 'task')} another try."
     draft.note("cap", line)
     draft.announce("CapRaised", line)

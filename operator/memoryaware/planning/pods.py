@@ -118,6 +118,10 @@ class PodView:
         """It carries our labels, but we did not make it: a copy, say."""
         return self.index < 0
 
+    def take_identity_of(self, earlier: "PodView") -> None:
+        self.job_name, self.job_uid = earlier.job_name, earlier.job_uid
+        self.index, self.attempt = earlier.index, earlier.attempt
+
     def forget_body(self) -> None:
         """For a pod whose outcome is on record."""
         self._packed = b""

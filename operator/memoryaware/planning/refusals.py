@@ -11,7 +11,7 @@ from memoryaware.planning.draft import Draft
 from memoryaware.planning.outcomes import fail_task
 from memoryaware.planning.snapshot import Refusal
 
-_INVALID = (400, 413, 422)
+_TRIES_IN_SILENCE = 2
 
 
 def may_try(draft: Draft, waiting: int) -> bool:
@@ -21,15 +21,12 @@ def may_try(draft: Draft, waiting: int) -> bool:
         if draft.saw_new_pod or refusal:
             draft.tally.obstacle = None
         return True
-    if refusal.status in _INVALID and not draft.has_started:
-        draft.end(
-            False, Reason.INVALID_SPEC, f"The API server refuses the pod of spec.template: {_tidy(refusal.message)}"
-        )
+    verdict = _verdict_on(refusal)
+    if verdict and verdict.permanent and not draft.has_started:
+        message = f"The API server refuses the pod of spec.template: {_tidy(refusal.message)}"
+        draft.end(False, Reason.INVALID_SPEC, message)
         return False
-    verdict = diagnose_refusal(refusal.status, refusal.message) or Verdict(
-        Cause.POLICY_REFUSED, Confidence.SUSPECTED, Remedy.WAIT, f"No pod can be created: {_tidy(refusal.message)}"
-    )
-    if meet_obstacle(draft, verdict, refusal.index):
+    if verdict and meet_obstacle(draft, verdict, refusal.index):
         return False
     if draft.now < refusal.retry_at:
         draft.plan.wake(refusal.retry_at)
@@ -37,6 +34,15 @@ def may_try(draft: Draft, waiting: int) -> bool:
     if "count/pods" in refused_quota_resources(refusal.message):
         draft.pods_to_free = waiting
     return True
+
+
+def _verdict_on(refusal: Refusal) -> Verdict | None:
+    """An error that usually passes is reported only if it does not."""
+    verdict = diagnose_refusal(refusal.status, refusal.message)
+    if verdict or refusal.tries <= _TRIES_IN_SILENCE:
+        return verdict
+    what = f"No pod can be created: {_tidy(refusal.message)}"
+    return Verdict(Cause.POLICY_REFUSED, Confidence.SUSPECTED, Remedy.WAIT, what)
 
 
 def _is_outdated(draft: Draft, refusal: Refusal) -> bool:
@@ -48,7 +54,7 @@ def _is_outdated(draft: Draft, refusal: Refusal) -> bool:
 
 def _tidy(message: str) -> str:
     """Without the preamble, and the name of a pod that never existed."""
-    for preamble in (" is invalid: ", "cannot be handled as a Pod: "):
+    for preamble in (" is invalid: ", " is forbidden: ", "cannot be handled as a Pod: "):
         message = message.partition(preamble)[2] or message
     return clean(message, 600).rstrip(".")
 

@@ -118,7 +118,7 @@ def _look_for_missing(draft: Draft) -> list[Ended]:
 def _as_lost(draft: Draft, index: int, attempt: int, pod: PodView | None, body: Json, size: Size) -> Ended | None:
     stop = stop_of(body)
     verdict = stopping.verdict_of(stop) if stop else judge_lost(draft, pod, body)
-    return verdict and Ended(index, attempt, body, size, verdict, draft.now, stop.why if stop else None)
+    return Ended(index, attempt, body, size, verdict, draft.now, stop.why if stop else None) if verdict else None
 
 
 def _look_at_ended(draft: Draft, pod: PodView) -> Ended | None:
@@ -128,8 +128,10 @@ def _look_at_ended(draft: Draft, pod: PodView) -> Ended | None:
     if verdict and verdict.cause is not Cause.COMPLETED and verdict.remedy in (Remedy.WAIT, Remedy.NONE) and not stop:
         # Deleted before it had a node.
         verdict = judge_lost(draft, pod, body)
+    if verdict is None:
+        return None
     finished_at = finish_time(body, draft.now)
-    return verdict and Ended(pod.index, pod.attempt, body, pod.size, verdict, finished_at, stop.why if stop else None)
+    return Ended(pod.index, pod.attempt, body, pod.size, verdict, finished_at, stop.why if stop else None)
 
 
 def _look_at_unended(draft: Draft, pod: PodView) -> Ended | None:

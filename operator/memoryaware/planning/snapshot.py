@@ -48,10 +48,13 @@ class Findings:
     absent_pods: set[str] = field(default_factory=set)
     pod_events: dict[str, Sequence[Json]] = field(default_factory=dict)
     node_events: dict[str, Sequence[Json]] = field(default_factory=dict)
+    surveyed: bool = False
     capacity: Capacity | None = None
+    """None after a survey if we may not read nodes."""
 
 
-class Refusal(NamedTuple):
+@dataclass(frozen=True)
+class Refusal:
     """The API server's latest no to a pod of this job. It stands until a pod is created."""
 
     status: int

@@ -35,7 +35,8 @@ def what_waits(draft: Draft) -> Headline | None:
         return Headline(obstacle.cause, sentences(f"{obstacle.what}.", obstacle.advice), obstacle.cause)
     if cause is None:
         return None
-    index, verdict = min((wait for wait in draft.waits if wait.verdict.cause is cause), key=lambda wait: wait.index)
+    first = min((wait for wait in draft.waits if wait.verdict.cause is cause), key=lambda wait: wait.index)
+    index, verdict = first.index, first.verdict
     who = draft.label(index, draft.ledger[index].attempt)
     if counts[cause] > 1:
         who += f"; also {count_of(counts[cause] - 1, 'other task')}"

@@ -51,22 +51,21 @@ def watch(draft: Draft, pod: PodView, verdict: Verdict) -> None:
     if not task.blocked_since:
         task = draft.ledger[pod.index] = task._replace(blocked_since=now)
     began, timeout = task.blocked_since - task.blocked_for, draft.spec.pending_timeout_seconds
-    if verdict.cause is Cause.NO_NODE_FITS and _can_shrink(draft, pod):
+    can_shrink = verdict.cause is Cause.NO_NODE_FITS and _can_shrink(draft, pod)
+    if can_shrink:
         _stop_at(draft, pod, began + min(draft.snapshot.settings.autoscaler_wait, timeout), Why.TOO_LARGE, verdict)
-    else:
+    elif can_shrink is not None:
         _stop_at(draft, pod, began + (0 if verdict.permanent else timeout), Why.BLOCKED, verdict)
 
 
-def _can_shrink(draft: Draft, pod: PodView) -> bool:
-    """Its size is of our choosing, and memory is what keeps it off the nodes."""
+def _can_shrink(draft: Draft, pod: PodView) -> bool | None:
+    """Its size is of our choosing, and memory is what keeps it off the nodes. None while those are looked up."""
     request = pod.size.total_request
     if draft.ledger[pod.index].held_to_node or request <= draft.as_admitted(draft.start.size).total_request:
         return False
-    capacity = draft.snapshot.findings.capacity
-    if capacity is None:
-        draft.plan.wants.capacity = True
-        return True
-    return capacity.largest is not None and capacity.largest.room < request
+    if not draft.has_survey():
+        return None
+    return draft.largest_node is not None and draft.largest_node.room < request
 
 
 def _stop_at(draft: Draft, pod: PodView, due: float, why: Why, verdict: Verdict) -> None:

@@ -1,0 +1,103 @@
+"""memoryaware-operator"""
+
+import asyncio
+import gc
+import re
+from typing import Any
+
+import click
+
+from memoryaware import __version__
+from memoryaware.api.quantity import MI, parse_bytes
+from memoryaware.cluster.client import Client
+from memoryaware.cluster.connection import Connection
+from memoryaware.cluster.errors import ApiError, NoClusterError
+from memoryaware.cluster.limiter import Limiter
+from memoryaware.controller import logs
+from memoryaware.controller.leadership import LeadershipLostError
+from memoryaware.controller.process import Config, Operator
+from memoryaware.controller.uninstall import release_all_pods
+from memoryaware.planning.snapshot import Settings
+
+
+def _size(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
+    size = parse_bytes(text)
+    if text is not None and (size is None or size < MI):
+        raise click.BadParameter("must be a size of at least 1Mi, such as 64Gi")
+    return size
+
+
+def _namespaces(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    for name in given:
+        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+            raise click.BadParameter(f"{name!r} is not a namespace's name; repeat the flag for several")
+    return sorted(set(given))
+
+
+@click.command(context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
+@click.option(
+    "--namespace", multiple=True, callback=_namespaces, help="Watch only this one. Repeatable. [default: all]"
+)
+@click.option("--qps", default=200.0, type=click.FloatRange(1), help="The most requests a second to the API server.")
+@click.option("--max-memory", callback=_size, metavar="SIZE", help="A ceiling over every job's memory.max.")
+@click.option(
+    "--autoscaler-wait",
+    default=60,
+    type=click.IntRange(0),
+    metavar="SECONDS",
+    help="How long a grown pod that fits no node waits for a sign of a larger one.",
+)
+@click.option("--agent", is_flag=True, help="The node agent runs: wait briefly for its last report on each pod.")
+@click.option("--health-port", default=8080, type=click.IntRange(0, 65535), help="/healthz, /readyz, /metrics; 0: off.")
+@click.option("--leader-elect", is_flag=True, help="Act only while holding a Lease. Needed with several replicas.")
+@click.option("--lease-name", default="memory-aware-jobs", help="The Lease's name.")
+@click.option("--lease-namespace", help="The Lease's namespace. [default: the operator's own]")
+@click.option("--log-level", default="info", type=click.Choice(["debug", "info", "warning", "error"]))
+@click.option("--log-format", default="json", type=click.Choice(["json", "text"]))
+@click.option("--release-pods", is_flag=True, help="Take our finalizer off every pod and exit. For uninstalling.")
+@click.version_option(__version__)
+def main(**flags: Any) -> None:
+    """Run MemoryAwareJobs. Credentials come from KUBECONFIG, or else the pod's service account."""
+    logs.configure(flags["log_level"], flags["log_format"])
+    settings = Settings(
+        max_memory=flags["max_memory"],
+        autoscaler_wait=flags["autoscaler_wait"],
+        expects_agent=flags["agent"],
+        # About half a second's worth of requests.
+        batch=min(max(20, int(flags["qps"] / 2)), 250),
+    )
+    config = Config(
+        flags["namespace"],
+        flags["qps"],
+        flags["health_port"],
+        flags["leader_elect"],
+        flags["lease_name"],
+        flags["lease_namespace"],
+        settings,
+    )
+    # Parsed JSON makes many short-lived containers and no cycles.
+    gc.set_threshold(20_000, 20, 20)
+    try:
+        with asyncio.Runner(loop_factory=_fastest_loop) as runner:
+            runner.run(_run(config, flags["release_pods"]))
+    except (NoClusterError, LeadershipLostError, ApiError, OSError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+def _fastest_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
+async def _run(config: Config, release_pods: bool) -> None:
+    connection = await Connection.open()
+    try:
+        if release_pods:
+            await release_all_pods(Client(connection, Limiter(config.qps)), config.namespaces)
+        else:
+            await Operator(connection, config).run()
+    finally:
+        await connection.close()

@@ -1,0 +1,109 @@
+"""kopf keeps the watches. Its handlers only fill our caches: they write nothing and return nothing."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import kopf
+
+from memoryaware.cluster.client import PAGE_SIZE
+from memoryaware.cluster.connection import Connection
+from memoryaware.cluster.resources import Resource
+from memoryaware.controller.feed import SELECTORS, Feed
+
+_LOGIN_LASTS = timedelta(minutes=30)
+_LOGIN_PAUSE_SECONDS = 1
+
+
+class _NoDiffBase(kopf.DiffBaseStorage):
+    """kopf would copy every object for a diff that only change handlers use, and we have none."""
+
+    def build(self, *_: Any, **__: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, *_: Any, **__: Any) -> None:
+        return None
+
+    def store(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+class _EndlessBackoff:
+    """With an end to it, a long outage would stop the operator."""
+
+    def __iter__(self) -> Iterator[float]:
+        return itertools.chain((0.5, 1, 2, 3), itertools.repeat(5))
+
+
+def _settings() -> kopf.OperatorSettings:
+    settings = kopf.OperatorSettings()
+    settings.scanning.disabled = True
+    settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffBase()
+    settings.queueing.idle_timeout = 0.1
+    settings.networking.request_timeout = 60
+    settings.networking.error_backoffs = _EndlessBackoff()
+    settings.watching.chunk_size = PAGE_SIZE
+    settings.watching.server_timeout, settings.watching.client_timeout = 300, 310
+    settings.watching.connect_timeout = 10
+    for resource, selector in SELECTORS.items():
+        settings.watching.label_selectors[resource.group, resource.version, resource.plural] = selector
+    return settings
+
+
+def _registry(connection: Connection, feed: Feed, on_start: Callable[[], None]) -> kopf.OperatorRegistry:
+    registry = kopf.OperatorRegistry()
+    logins = itertools.count()
+
+    @kopf.on.startup(registry=registry)
+    async def started(**_: Any) -> None:
+        on_start()
+
+    @kopf.on.login(registry=registry)
+    async def login(**_: Any) -> kopf.ConnectionInfo:
+        if next(logins):
+            await asyncio.sleep(_LOGIN_PAUSE_SECONDS)
+            await connection.reload_credentials()
+        return await _credentials(connection)
+
+    def watch(resource: Resource) -> None:
+        @kopf.on.event(resource.group, resource.version, resource.plural, id=resource.plural, registry=registry)
+        async def changed(event: Any, **_: Any) -> None:
+            feed.take(resource, event["type"], event["object"])
+
+    for resource in feed.resources:
+        watch(resource)
+    return registry
+
+
+async def _credentials(connection: Connection) -> kopf.ConnectionInfo:
+    """kopf never again accepts credentials that met a 401. A new expiry makes the same ones count as new."""
+    known = connection.configuration
+    scheme, _, token = (await connection.authorization() or "").partition(" ")
+    return kopf.ConnectionInfo(
+        server=known.host,
+        ca_path=known.ssl_ca_cert,
+        insecure=not known.verify_ssl,
+        scheme=scheme or None,
+        token=token or None,
+        certificate_path=known.cert_file,
+        private_key_path=known.key_file,
+        proxy_url=known.proxy,
+        trust_env=connection.uses_proxy,
+        expiration=datetime.now(UTC) + _LOGIN_LASTS,
+    )
+
+
+async def watch_for_ever(
+    connection: Connection, feed: Feed, namespaces: Sequence[str], on_start: Callable[[], None]
+) -> None:
+    """`on_start` is called once kopf has taken over the signals."""
+    await kopf.operator(
+        registry=_registry(connection, feed, on_start),
+        settings=_settings(),
+        standalone=True,
+        clusterwide=not namespaces,
+        namespaces=list(namespaces),
+    )
