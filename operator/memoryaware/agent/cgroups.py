@@ -41,7 +41,7 @@ class Sample(NamedTuple):
 
 
 class Group:
-    """One cgroup. Its files stay open, which makes a read several times cheaper. Reads raise OSError once it is gone."""
+    """One cgroup. Its files stay open, which makes reads much cheaper. They raise OSError once it is gone."""
 
     def __init__(self, folder: Path, v2: bool) -> None:
         self.folder = folder

@@ -28,7 +28,7 @@ class Node:
         self._unclaimed: list[Kill] = []
         """Kills in pods that we do not know. A watch that lags can show us a pod after its end."""
 
-    def observe(self, body: Json, now: float, epoch: float) -> None:
+    def observe(self, body: Json, now: float) -> None:
         facts = facts_of(body)
         if facts.uid not in self._outboxes:
             earlier = read_report((body["metadata"].get("annotations") or {}).get(names.REPORT_ANNOTATION))
@@ -42,7 +42,7 @@ class Node:
                 self._hand_out(self._kernel.poll(now, at_once=True), now)
                 pod.take_last_look(now)
                 del self._live[facts.uid]
-                self._outboxes[facts.uid].seal(epoch)
+                self._outboxes[facts.uid].seal()
 
     def _track(self, pod: TrackedPod, now: float) -> None:
         self._live[pod.facts.uid], self._outboxes[pod.facts.uid] = pod, Outbox(pod, now)
@@ -78,12 +78,11 @@ class Node:
             for run in pod.runs.values():
                 run.count_kills(now)
 
-    def take_reports(self, now: float, epoch: float) -> list[tuple[Outbox, Report]]:
-        return [(outbox, report) for outbox in self._outboxes.values() if (report := outbox.take(now, epoch))]
+    def take_reports(self, now: float) -> list[tuple[Outbox, Report]]:
+        return [(outbox, report) for outbox in self._outboxes.values() if (report := outbox.take(now))]
 
-    def shut_down(self, epoch: float) -> list[tuple[Outbox, Report]]:
+    def shut_down(self) -> list[tuple[Outbox, Report]]:
         """Lift every brake, and give the reports that say so and save each peak for the next agent."""
         for pod in self._live.values():
             pod.close()
-        last = ((outbox, outbox.last_word(epoch)) for outbox in self._outboxes.values())
-        return [(outbox, report) for outbox, report in last if report != outbox.pod.published]
+        return [(outbox, report) for outbox in self._outboxes.values() if (report := outbox.last_word())]

@@ -23,7 +23,8 @@ _SUMMARY = re.compile(
 _KILLED = re.compile(
     r"(?:(?:Memory cgroup out of memory|Out of memory(?: \(oom_kill_allocating_task\))?): )?"
     r"Killed process (?P<pid>\d{1,10}) \((?P<name>.{0,64})\)(?:, UID \d+,)? total-vm:\d+kB"
-    r", anon-rss:(?P<anon>\d{1,12})kB, file-rss:(?P<file>\d{1,12})kB(?:, shmem-rss:(?P<shmem>\d{1,12})kB)?(?:, UID:.*)?",
+    r", anon-rss:(?P<anon>\d{1,12})kB, file-rss:(?P<file>\d{1,12})kB"
+    r"(?:, shmem-rss:(?P<shmem>\d{1,12})kB)?(?:, UID:.*)?",
     re.ASCII,
 )
 # Before Linux 5.0. These kernels name no cgroup when the whole machine runs out.

@@ -24,21 +24,23 @@ class Outbox:
         self._not_before = self._written_at = now
         self._review_at = now
 
-    def seal(self, epoch: float) -> None:
-        self._final = self.pod.report(epoch, final=True)
+    def seal(self) -> None:
+        self._final = self.pod.report(final=True)
         if not self._failures:
             self._not_before = 0
 
-    def take(self, now: float, epoch: float) -> Report | None:
+    def take(self, now: float) -> Report | None:
         """The report to write now, if any. No other is given out until `sent` or `failed` is called."""
         if self._sending or now < self._not_before or self.pod.published.final:
             return None
-        report = self._final or self._news(now, epoch)
+        report = self._final or self._news(now)
         self._sending = report is not None
         return report
 
-    def last_word(self, epoch: float) -> Report:
-        return self._final or self.pod.report(epoch)
+    def last_word(self) -> Report | None:
+        """What to write as the agent ends. A write that is under way may or may not arrive."""
+        report = self._final or self.pod.report()
+        return report if self._sending or report != self.pod.published else None
 
     def sent(self, report: Report, now: float) -> None:
         self.pod.published = report
@@ -50,14 +52,14 @@ class Outbox:
         self._not_before = now + min(_LEAST_GAP_SECONDS * 2**self._failures, _LONGEST_BACKOFF_SECONDS)
         self._failures = min(self._failures + 1, 10)
 
-    def _news(self, now: float, epoch: float) -> Report | None:
+    def _news(self, now: float) -> Report | None:
         state = self.pod.state()
         if state == self._state and now < self._review_at:
             return None
         if any(not run.victim and now < run.counted_at + _VICTIM_SECONDS for run in self.pod.runs.values()):
             return None
         self._state, self._review_at = state, now + BRAKE_RENEWAL_SECONDS / 4
-        report, old = self.pod.report(epoch), self.pod.published.containers
+        report, old = self.pod.report(), self.pod.published.containers
         age = now - self._written_at
         is_news = any(
             _is_news(old.get(name, _NOTHING), report.containers.get(name, _NOTHING), age)

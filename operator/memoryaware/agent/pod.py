@@ -28,7 +28,7 @@ class TrackedPod:
         self._unnamed: set[str] = set()
         self._changed_at = now
         self._scan_at: float | None = now
-        self._braking: set[str] = set()
+        self._braked_at: dict[str, int] = {}
 
     def update(self, facts: PodFacts, now: float) -> None:
         if (facts.runs, facts.settled) != (self.facts.runs, self.facts.settled):
@@ -38,7 +38,7 @@ class TrackedPod:
     def close(self) -> None:
         for run in self.runs.values():
             run.detach()
-        self._braking.clear()
+        self._braked_at.clear()
 
     def discover(self, now: float) -> None:
         """Open the cgroups of containers that have started."""
@@ -80,11 +80,11 @@ class TrackedPod:
 
     def steer(self, now: float, epoch: float) -> None:
         """Decide which containers are near their limits, and set or lift their brakes."""
-        self._braking.clear()
+        self._braked_at.clear()
         for container_id, name in self.facts.runs.items():
             if run := self.runs.get(container_id):
                 run.judge_nearness(name in self.facts.growable, now)
-                if self._may_brake:
+                if self._may_brake or (self._tree.v2 and self.published.containers.get(name, _NOTHING).braked_at):
                     with suppress(OSError):  # the cgroup has just gone
                         self._steer_brake(name, run, now, epoch)
 
@@ -93,28 +93,32 @@ class TrackedPod:
             return
         vouched_at = self.published.containers.get(name, _NOTHING).braked_at
         run.brake = brake = run.brake or Brake(run.group, inherited=bool(vouched_at))
-        wanted = brake.usable and run.usage.limit and name in self.facts.growable and not run.resize_is_overdue(now)
+        can_grow = run.usage.limit and name in self.facts.growable and not run.resize_is_overdue(now)
+        wanted = self._may_brake and brake.usable and can_grow
         # Said before it is set, and lifted before it is unsaid. If we cannot renew our word, no resize can come either.
         if not (wanted and vouched_at and epoch - vouched_at < 2 * BRAKE_RENEWAL_SECONDS):
             brake.release()
         elif run.sampled_at == now or not brake.is_set:
             brake.hold_below(run.usage.limit)
-        if wanted or brake.is_set:
-            self._braking.add(name)
+        if wanted:
+            self._braked_at[name] = int(epoch)
+        elif brake.is_set and vouched_at:
+            # We cannot lift it. Left unrenewed, it is the operator's to deal with.
+            self._braked_at[name] = vouched_at
 
     def state(self) -> object:
         """Cheap to compare, and different whenever the report has news that cannot wait."""
         return [
-            (name, run.kills, run.victim, run.near_limit, name in self._braking, _is_throttled(run))
+            (name, run.kills, run.victim, run.near_limit, name in self._braked_at, _is_throttled(run))
             for container_id, name in self.facts.runs.items()
             if (run := self.runs.get(container_id))
         ]
 
-    def report(self, epoch: float, final: bool = False) -> Report:
-        reports = {name: self._report_on(name, epoch) for name in self.facts.containers}
+    def report(self, final: bool = False) -> Report:
+        reports = {name: self._report_on(name) for name in self.facts.containers}
         return Report(containers={name: each for name, each in reports.items() if each != _NOTHING}, final=final)
 
-    def _report_on(self, name: str, epoch: float) -> ContainerReport:
+    def _report_on(self, name: str) -> ContainerReport:
         # The last report stands in for what an earlier agent saw, and for runs that the status no longer names.
         earlier = self.published.containers.get(name, _NOTHING)
         runs = [run for container_id, run in self.runs.items() if self.facts.runs.get(container_id) == name]
@@ -123,10 +127,10 @@ class TrackedPod:
             kills=max(earlier.kills, sum(run.kills for run in runs)),
             victim=next((run.victim for run in reversed(runs) if run.victim), earlier.victim),
             near_limit=max((run.near_limit for run in runs), default=0) or None,
-            braked_at=int(epoch) if name in self._braking else None,
+            braked_at=self._braked_at.get(name),
             throttled=any(map(_is_throttled, runs)),
         )
 
 
 def _is_throttled(run: Run) -> bool:
-    return bool(run.brake and run.near_limit and run.brake.slows(run.usage.held))
+    return bool(run.brake and run.brake.slows(run.usage.held))

@@ -43,16 +43,16 @@ class Service:
                     tasks.create_task(self._follow(namespace))
                 await self._look(tasks)
         finally:
-            last = self._node.shut_down(time.time())
+            last = self._node.shut_down()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_FAREWELL_SECONDS):
                     await asyncio.gather(*(self._write(*each) for each in last))
 
     async def _look(self, tasks: asyncio.TaskGroup) -> None:
         while True:
-            now, epoch = time.monotonic(), time.time()
-            self._node.tick(now, epoch)
-            for outbox, report in self._node.take_reports(now, epoch):
+            now = time.monotonic()
+            self._node.tick(now, time.time())
+            for outbox, report in self._node.take_reports(now):
                 tasks.create_task(self._write(outbox, report))
             await asyncio.sleep(TICK_SECONDS)
 
@@ -105,7 +105,7 @@ class Service:
             self._node.forget(pod["metadata"]["uid"])
         elif kind != "BOOKMARK":
             known.add(pod["metadata"]["uid"])
-            self._node.observe(pod, time.monotonic(), time.time())
+            self._node.observe(pod, time.monotonic())
 
     def _complain(self, message: str) -> None:
         if time.monotonic() >= self._complain_at:
