@@ -41,7 +41,7 @@ def paths_of(layout: str, uid: str, container_id: str) -> tuple[str, str]:
 
 
 def kill_lines(task: str, limit: str | None, pid: int, name: str = "hog", old: bool = False) -> list[str]:
-    """What the kernel logs for a kill of a process with 100Mi of its own and 1Mi of files. No `limit`: the machine's."""
+    """The log of a kill of a process with 100Mi of its own and 1Mi of files. No `limit`: the machine's."""
     opening = f"{name} invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0, oom_score_adj=984"
     prefix = "Memory cgroup out of memory" if limit else "Out of memory"
     killed = f"Killed process {pid} ({name}) total-vm:204800kB, anon-rss:102400kB, file-rss:1024kB, shmem-rss:0kB"

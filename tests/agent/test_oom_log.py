@@ -111,7 +111,9 @@ def test_fuzzed_logs_never_pin_a_kill_on_another_container(seed):
         count = chance.randrange(1, 9)
         found += parser.feed(as_logged(lines[:count]))
         del lines[:count]
-    assert all((kill.pod_uid, kill.container_id, kill.victim.scope) == truth[kill.pid] for kill in found)
+    assert all((kill.pod_uid, kill.container_id) == truth[kill.pid][:2] for kill in found)
+    # An old kernel's line that is cut at a slash reads as a whole one about a higher cgroup.
+    assert all(kill.victim.scope == truth[kill.pid][2] for kill in found if kill.pid in intact or not old)
     assert all(kill.victim.process.isprintable() for kill in found)
     assert intact <= {kill.pid for kill in found}
 
