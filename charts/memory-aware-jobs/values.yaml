@@ -104,7 +104,7 @@ metrics:
 # A DaemonSet that adds the kernel's own evidence, true peaks and growth without a restart.
 agent:
   enabled: false
-  # Hold a container at its limit while it is being grown, where it would otherwise be killed.
+  # On cgroup v2, slow a container near its limit, to buy time for its growth. Read docs/agent.md first.
   brake: false
   resources:
     requests:
