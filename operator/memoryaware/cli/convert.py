@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.error import YAMLError
 
 from memoryaware.api import names
 from memoryaware.api.base import Json

@@ -113,7 +113,7 @@ def describe_syntax_error(source: Source, error: Exception, lines_before: int = 
 
 
 def _new_loader(text: str) -> Any:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+    loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
     # To Kubernetes, times and "=" are text.
     as_text = dict.fromkeys(
         ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value"), yaml.SafeLoader.construct_scalar

@@ -5,7 +5,7 @@ import codecs
 import re
 import sys
 from contextlib import aclosing
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause
@@ -25,12 +25,14 @@ from memoryaware.planning.ended import container_statuses, terminations
 
 _LONGEST_PAUSE_SECONDS = 3
 _CONTROL = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 _UNFINISHED = re.compile(r"(?:\x1b(?:\[[0-?]{0,32})?|\r)\Z")
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request:
     index: int | None = None
     attempt: int | None = None
     container: str | None = None

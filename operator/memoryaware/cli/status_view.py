@@ -37,8 +37,8 @@ def render(job: Record, chosen: Sequence[int], attempts: list[Json]) -> Iterator
     shown = _worth_showing(attempts)
     if shown:
         yield Text()
-        headings = ("TASK", "ATTEMPT", "CONTAINER", "LIMIT", chart, "PEAK", "CAUSE", "EXIT", "NODE", "POD")
-        yield from table(headings, [_attempt_row(job, each) for each in shown])
+        columns = ("TASK", "ATTEMPT", "CONTAINER", "LIMIT", chart, "PEAK", "CAUSE", "EXIT", "NODE", "POD")
+        yield from table(columns, [_attempt_row(job, each) for each in shown])
     yield from _messages(job, shown)
     if len(shown) < len(attempts) or any(group.ranges(_INDEX_CHARACTERS).endswith("...") for group in groups):
         yield Text()
