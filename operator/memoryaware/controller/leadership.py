@@ -104,7 +104,7 @@ class Leadership:
             "renewTime": stamp,
         }
         if self._holder != self._identity:
-            spec |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", 0) + 1}
+            spec |= {"acquireTime": stamp, "leaseTransitions": self._spec.get("leaseTransitions", 0) + 1}
         if self._lease:
             self._lease = await self._client.replace(LEASES, self._lease | {"spec": spec})
         else:
