@@ -14,7 +14,8 @@ RUN pip --python /opt/venv install --no-compile --no-deps . && pip --python /opt
 FROM ${BASE}
 LABEL org.opencontainers.image.title="memory-aware-jobs"
 COPY --from=build /opt/venv /opt/venv
-ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
+# kopf asks for the name of its user, who has no entry in /etc/passwd.
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 USER=memoryaware
 # A read-only root cannot cache bytecode, so do it now, by importing: most of the Kubernetes client is never used.
 RUN python -c "import memoryaware, pkgutil; from kubernetes.aio.client import ApiClient; \
 [__import__(each.name) for each in pkgutil.walk_packages(memoryaware.__path__, 'memoryaware.') if '__' not in each.name]"
