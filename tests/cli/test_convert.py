@@ -124,6 +124,8 @@ BAD = {
     "spec.completion: is not a field": JOB.replace("completions", "completion"),
     "spec.completions: Input should be less": JOB.replace("20", "100001"),
     "spec.jobTemplate.spec.template.spec.containers[0].resources.limits.memory": CRON.replace("2Gi", "2GB"),
+    "spec.completions: Input should be a valid integer": JOB.replace("20", '"20"'),
+    "metadata.name: is required": JOB.replace("name: align", ""),
     "spec.managedBy": JOB + "  managedBy: kueue.x-k8s.io/multikueue\n",
     "apiVersion: must be batch/v1": CRON.replace("batch/v1", "batch/v1beta1"),
     "helm template": JOB.replace("align #", "{{ .Release.Name }} #"),

@@ -69,7 +69,8 @@ FORMS = {
         json.dumps({"kind": f"{each['kind']}List", "items": [each | {"kind": None}]}) for each in BOTH
     ),
     "unquoted times": AS_YAML.replace("'", ""),
-    "pasted": AS_YAML.replace("  ", "\xa0\xa0"),
+    "pasted": AS_YAML.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
+    "fenced": f"```yaml\n{AS_YAML}```\n",
     "powershell": AS_YAML.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 with no mark": AS_YAML.encode("utf-16-be"),
     "utf-32": AS_YAML.encode("utf-32"),
@@ -160,7 +161,7 @@ BAD = {
     "output for people": "Name:  p\nNode: a: b\n",
     "not tabs": "kind: Pod\nspec:\n\ta: b",
     "status is given twice": "kind: Pod\nstatus: {}\nstatus: {}",
-    "100 levels": "[" * 100_000,
+    "100 levels": "[" * 101 + "]" * 101,
     "aliases": MULTIPLYING,
     "past the limit": "&a [*a]",
     "limit of 32MiB": None,

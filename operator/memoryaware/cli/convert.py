@@ -1,6 +1,7 @@
 """`convert`: Jobs and CronJobs in, ours out. Documents that need no change are passed on as they were typed."""
 
 import io
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -166,13 +167,17 @@ class _Converter:
             return f"{prefix}spec: must be an object"
         if not isinstance(metadata, dict) or not isinstance(metadata.get("annotations") or {}, dict):
             return f"{prefix}metadata: it and its annotations must be objects"
+        if not (text(body, "metadata", "name") or text(body, "metadata", "generateName")):
+            return "metadata.name: is required"
         if spec.get("managedBy") not in (None, names.MANAGED_BY, _BUILT_IN_CONTROLLER):
             return f"{prefix}spec.managedBy: {str(spec['managedBy'])[:80]} runs it already"
         if unknown := [key for key in spec if key not in _OUR_FIELDS and key not in _ONLY_ON_A_JOB]:
             return f"{prefix}spec.{str(unknown[0])[:80]}: is not a field that the operator knows"
         given = {key: value for key, value in spec.items() if value is not None}
         try:
-            problem = find_problem(Spec.model_validate(given | {"memory": {"max": self._cap}}))
+            # Strictly, as the API server will: to it, "20" is not a number.
+            ours = json.dumps(given | {"memory": {"max": self._cap}}, default=str, skipkeys=True)
+            problem = find_problem(Spec.model_validate_json(ours, strict=True))
         except ValidationError as error:
             problem = describe_error(error, "spec")
         return problem and prefix + problem

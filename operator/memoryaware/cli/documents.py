@@ -27,7 +27,8 @@ _MARKS = (
 )
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _SPACE = re.compile(r"\s*")
-_PASTED_INDENT = re.compile("^[ \xa0]*\xa0[ \xa0]*", re.MULTILINE)
+_UP_TO_THE_VALUE = re.compile(r"^[ \xa0-]*(?:[\w./-]+:[ \xa0]+)?", re.MULTILINE)
+_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
 _HOW_TO_SAVE = "save it with kubectl get -o yaml"
 
 
@@ -51,7 +52,9 @@ def read_source(path: str, limit: int) -> Source:
         raise CliError(f"{name} is not a text file: {_HOW_TO_SAVE}")
     # Files that were joined keep each one's byte-order mark, and a web page turns indents into no-break spaces.
     text = re.sub("^\ufeff+", "", re.sub(r"\r+\n?", "\n", text), flags=re.MULTILINE)
-    text = _PASTED_INDENT.sub(lambda indent: " " * len(indent[0]), text) if "\xa0" in text else text
+    text = _UP_TO_THE_VALUE.sub(lambda start: start[0].replace("\xa0", " "), text) if "\xa0" in text else text
+    if fenced := _FENCED.fullmatch(text):  # copied from a bug report
+        text = fenced[1]
     if not text.strip():
         raise CliError(f"{name} is empty")
     return Source(name, text)
