@@ -70,7 +70,7 @@ async def wait_for_end(session: Session, job: Json, quiet_stdout: bool) -> Recor
     record = Record(job)
     async with aclosing(versions(session, job)) as records:
         if sys.stdout.isatty() and not quiet_stdout:
-            with Live(console=terminal.console(), auto_refresh=False, transient=True) as live:
+            with Live(console=terminal.console(), auto_refresh=False, transient=True, redirect_stdout=False) as live:
                 live.console.soft_wrap = False  # it must know how many lines to erase
                 async for record in records:
                     live.update(_progress(record), refresh=True)
