@@ -34,7 +34,8 @@ def render(job: Record, chosen: Sequence[int], attempts: list[Json]) -> Iterator
         yield Text()
         headings = ("TASKS", "COUNT", "STATE", "ATTEMPTS", "LIMIT", chart, "CAUSES", "REASON")
         yield from table(headings, [_task_row(job, group) for group in groups])
-    shown = _worth_showing(attempts)
+    attempts = _worth_showing(attempts)
+    shown = attempts[-MAX_ROWS:]
     if shown:
         yield Text()
         columns = ("TASK", "ATTEMPT", "CONTAINER", "LIMIT", chart, "PEAK", "CAUSE", "EXIT", "NODE", "POD")
@@ -100,7 +101,7 @@ def _worth_showing(attempts: list[Json]) -> list[Json]:
     if len({each["index"] for each in attempts}) > 1:
         plain = (Cause.COMPLETED, Cause.RUNNING, Cause.STARTING)
         attempts = [each for each in attempts if each["attempt"] > 1 or each["cause"] not in plain]
-    return attempts[-MAX_ROWS:]
+    return attempts
 
 
 def _attempt_row(job: Record, attempt: Json) -> list[str | Text]:
