@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+import testbed
 from support.running import Operator, install_crds
 from support.spaces import Space
 from testbed import cache
@@ -53,10 +54,38 @@ def own_space(cluster, crds, tmp_path):
         yield make
 
 
+@pytest.fixture
+def own_cluster(embedded, tmp_path):
+    """Makes a whole cluster for a test that starves or cuts off nodes, and returns a namespace with an operator."""
+    with ExitStack() as stack:
+
+        def make(*flags, **options):
+            cluster = stack.enter_context(testbed.start(f"own-{uuid.uuid4().hex[:6]}", **options))
+            install_crds(cluster)
+            space = _new_space(cluster)
+            space.operator = stack.enter_context(Operator(cluster, tmp_path / "operator.log", *flags))
+            stack.callback(_check_log, space)
+            return space
+
+        yield make
+
+
+def _check_log(space):
+    assert space.operator.crashes() == []
+
+
 def _close(space):
     """The operator outlives its jobs' pods, so that none is left on a finalizer."""
     space.tidy()
     space.api.delete(space.path("memoryaware.dev/v1alpha1", "MemoryAwareJob"))
-    assert space.operator.crashes() == []
+    _check_log(space)
     if space.operator.process.poll() is None:
         space.wait_until_released()
+
+
+@pytest.fixture(autouse=True)
+def _new_enough(request):
+    if mark := request.node.get_closest_marker("kubernetes"):
+        version = request.getfixturevalue("cluster").api.get("/version")
+        if int(version["gitVersion"].split(".")[1]) < mark.args[0]:
+            pytest.skip(f"needs Kubernetes 1.{mark.args[0]}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.manifests import container, job
+from support.manifests import HOLD, container, job
 from support.spaces import history, limits
 from testbed import wait_for
 
@@ -81,10 +81,10 @@ def test_deleting_a_job_leaves_nothing_behind(space):
 
 def test_a_restart_in_mid_job_changes_nothing(own_space):
     space = own_space()
-    running = space.run(job("[ $MEMORYAWARE_ATTEMPT = 2 ] && until [ -e /tmp/go ]; do sleep 0.1; done; exec hog 90"))
+    running = space.run(job(f"[ $MEMORYAWARE_ATTEMPT = 2 ] && {HOLD}; exec hog 90"))
     (pod,) = running.running_pods(attempt=2)
     space.operator.kill()
-    space.kubectl("exec", pod["metadata"]["name"], "--", "touch", "/tmp/go", check=False)
+    space.let_go(pod)
     wait_for(lambda: running.pods()[-1]["status"]["phase"] == "Failed", what="the kill")
     space.operator.start()
     assert history(running.succeed()) == [("OOMKilled", "32Mi"), ("OOMKilled", "64Mi"), ("Completed", "128Mi")]

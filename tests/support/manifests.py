@@ -2,6 +2,10 @@
 
 from testbed import TOOLBOX
 
+HOLD = "until [ -e /tmp/go ]; do sleep 0.2; done"
+FOR_EVER = "exec sleep 3600"
+POLITE = "trap 'exit 0' TERM; sleep 3600 & wait"
+
 
 def container(script, limit="32Mi", request=None, name="main", image=TOOLBOX, **more):
     amounts = {"limits": limit, "requests": request}

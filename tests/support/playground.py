@@ -29,13 +29,13 @@ def keep():
     """Run the operator for as long as the cluster is there."""
     cluster = testbed.attach(NAME)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Operator(cluster, cluster.folder / "operator.log", "--log-format=text") as operator:
-        with (cluster.folder / "operator.pid").open("w") as record:
-            fcntl.flock(record, fcntl.LOCK_EX)
-            print(os.getpid(), file=record, flush=True)
-            while cluster.kubeconfig.exists() and operator.process.poll() is None:
-                with suppress(subprocess.TimeoutExpired):
-                    operator.process.wait(2)
+    operator = Operator(cluster, cluster.folder / "operator.log", "--log-format=text")
+    with operator, (cluster.folder / "operator.pid").open("w") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        print(os.getpid(), file=record, flush=True)
+        while cluster.kubeconfig.exists() and operator.process.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                operator.process.wait(2)
 
 
 def up():

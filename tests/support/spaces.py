@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import yaml
 
+from support.running import ROOT
 from testbed import ApiError, wait_for
 
 _numbers = itertools.count(1)
@@ -31,7 +32,17 @@ class Space:
             return None
 
     def kubectl(self, *args, **options):
-        return self.cluster.kubectl(*args, "--namespace", self.name, **options)
+        at = args.index("--") if "--" in args else len(args)
+        return self.cluster.kubectl(*args[:at], "--namespace", self.name, *args[at:], **options)
+
+    def let_go(self, pod):
+        """End the wait of a script that begins with `manifests.HOLD`. The pod may die before kubectl returns."""
+        self.kubectl("exec", pod["metadata"]["name"], "-c", "main", "--", "touch", "/tmp/go", check=False)
+
+    def apply(self, example):
+        """Create all that a file in examples/ holds, and return its jobs."""
+        made = [self.create(each) for each in yaml.safe_load_all((ROOT / "examples" / example).read_text())]
+        return [self.job(each["metadata"]["name"]) for each in made if each["kind"] == "MemoryAwareJob"]
 
     def create(self, manifest):
         """Any object, under its own name. It is deleted by `tidy`."""

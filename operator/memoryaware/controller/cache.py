@@ -156,8 +156,8 @@ class Cache:
                 return AT_ONCE
             state.fresh_successes += 1
             return PROMPTLY if not state.unended or state.fresh_successes >= _SUCCESSES_A_WRITE else BATCH_SECONDS
-        if pod.running and (not pod.quiet or (earlier and earlier.size != pod.size)):
-            return AT_ONCE
+        if pod.growable is not None and (not pod.quiet or (earlier and earlier.size != pod.size)):
+            return AT_ONCE  # the agent's news cannot wait
         return BATCH_SECONDS
 
     def drop_pod(self, uid: str, version: int, last: Json | None = None, is_certain: bool = False) -> None:

@@ -44,6 +44,8 @@ class Draft:
         self.lingering: set[int] = set()
         """Tasks that must not get a pod yet: an earlier one may still run, or a missing one is being looked for."""
         self.stopping: set[int] = set()
+        self.dying: dict[int, Verdict] = {}
+        """Tasks whose pods have failed but not yet ended."""
         self.waits: list[Wait] = []
         self.attempts: list[Attempt] = []
         """Those that this plan records."""

@@ -31,19 +31,18 @@ def is_lost(draft: Draft, pod: PodView) -> bool:
 
 def stop_dead_pod(draft: Draft, pod: PodView, body: Json, verdict: Verdict) -> None:
     """Its attempt has failed, although its phase does not say so."""
-    draft.waits.append(Wait(pod.index, verdict))
-    if pod.deleting:
-        return
+    draft.dying[pod.index] = verdict
     if _phase_will_follow(pod, body):
         patience = _PHASE_LAG_SECONDS
     else:
+        draft.waits.append(Wait(pod.index, verdict))
         # After an ordinary failure, a helper gets its usual time to save what it can.
         patience = _grace(body) if verdict.remedy is Remedy.FIX and any(terminations(body)) else 0
     due = min(pod.seen_at, finish_time(body, draft.now)) + patience
-    if draft.now >= due:
-        draft.stop(pod, Why.DEAD, verdict)
-    else:
+    if draft.now < due:
         draft.plan.wake(due)
+    elif not pod.deleting:
+        draft.stop(pod, Why.DEAD, verdict)
 
 
 def _phase_will_follow(pod: PodView, body: Json) -> bool:
@@ -74,11 +73,10 @@ def stop_surplus(draft: Draft, keep: int, why: Why, verdict: Verdict | None = No
         return
     active = [pod for pod in draft.live.values() if not (pod.ended or pod.deleting or pod.index in draft.stopping)]
     active.sort(key=lambda pod: (pod.running, bool(pod.node), -pod.created, -pod.index))
-    dying = {wait.index: wait.verdict for wait in draft.waits if wait.verdict.remedy not in (Remedy.WAIT, Remedy.NONE)}
     for pod in active[: max(0, len(active) - keep)]:
-        if pod.index in dying:
+        if pod.index in draft.dying:
             # It had failed before we came to stop it, and that must not be wiped out.
-            draft.stop(pod, Why.DEAD, dying[pod.index])
+            draft.stop(pod, Why.DEAD, draft.dying[pod.index])
         else:
             draft.stop(pod, why, verdict)
 
