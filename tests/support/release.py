@@ -11,7 +11,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache as once
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
@@ -23,22 +22,29 @@ from testbed.commands import run
 CHART = image.ROOT / "charts/memory-aware-jobs"
 NAME = "memory-aware-jobs"
 
+_built: dict[str, Path] = {}
 
-@once
+
 def load_image(cluster: Cluster) -> None:
-    """Put the image on every node. It is built and loaded again only when its sources have changed."""
-    folder, loaded = cache.root() / "operator-image", cluster.folder / "operator-image"
-    builder = "buildah" if cluster.embedded else "docker"
+    """Put the image on every node, unless it is there."""
+    loaded = cluster.folder / "operator-image"
     with cache.locked("operator-image"):
-        archive = folder / f"{builder}-{image.fingerprint()[:16]}.tar"
-        if loaded.exists() and loaded.read_text() == archive.name:
-            return
+        archive = _archive("buildah" if cluster.embedded else "docker")
+        if not loaded.exists() or loaded.read_text() != archive.name:
+            cluster.load_image(archive)
+            loaded.write_text(archive.name)
+
+
+def _archive(builder: str) -> Path:
+    """The cached image, built again if its sources have changed. A process keeps to the one that it began with."""
+    if builder not in _built or not _built[builder].exists():
+        archive = cache.root() / "operator-image" / f"{builder}-{image.fingerprint()[:16]}.tar"
         if not archive.exists():
-            for stale in folder.glob("*.tar"):
+            for stale in sorted(archive.parent.glob("*.tar"), key=lambda path: path.stat().st_mtime)[:-1]:
                 stale.unlink()
             image.build(archive, builder)
-        cluster.load_image(archive)
-        loaded.write_text(archive.name)
+        _built[builder] = archive
+    return _built[builder]
 
 
 @dataclass
