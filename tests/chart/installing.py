@@ -1,7 +1,9 @@
-"""What the tests that install the product share: a cluster without it, jobs to run, and a way to kill a container."""
+"""What the tests that install the product share: a cluster without it, jobs to run, and a change of leader."""
 
+import time
 import uuid
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import testbed
@@ -92,7 +94,26 @@ class Job:
         assert self.limits(0) == ["64Mi", "128Mi"]
 
 
-def kill(cluster, pod):
+def replace_leader(release, cleanly, meanwhile=lambda: None):
+    """Stop or kill the leader. Return the seconds until another replica took the Lease."""
+
+    def two_are_ready():
+        ready = [pod["status"].get("containerStatuses", [{}])[0].get("ready") for pod in release.pods()]
+        return ready == [True, True]
+
+    wait_for(two_are_ready)
+    leader = wait_for(release.leader)
+    name, started = leader["metadata"]["name"], time.time()
+    if not cleanly:
+        _kill(release.cluster, leader)
+    # Also after a kill, or the kubelet would bring the same replica back.
+    release.cluster.api.delete(f"/api/v1/namespaces/{release.namespace}/pods/{name}")
+    meanwhile()
+    wait_for(lambda: (release.leader() or leader)["metadata"]["name"] != name, what="a new leader")
+    return datetime.fromisoformat(release.lease()["acquireTime"]).timestamp() - started
+
+
+def _kill(cluster, pod):
     """SIGKILL a pod's container. The API cannot: even a forced deletion sends SIGTERM first."""
     container = pod["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
     command = ["--namespace=k8s.io", "tasks", "kill", "--signal=SIGKILL", container]

@@ -3,12 +3,11 @@
 import json
 import re
 import shutil
-import time
 
 import pytest
 import yaml
 
-from chart.installing import Job, fresh_cluster, kill, main_job, restricted_namespace
+from chart.installing import Job, fresh_cluster, main_job, replace_leader, restricted_namespace
 from chart.rendering import documented_rows
 from memoryaware.api.names import FINALIZER
 from support.release import CHART, NAME, Release
@@ -100,22 +99,8 @@ def an_upgrade_replaces_the_crd_and_the_replicas(release, job, task):
 
 def the_standby_takes_over(release, job, task, cleanly):
     """The task runs out of memory as the leader goes, so that it is the successor who must retry it."""
-
-    def ready():
-        pods = release.pods()
-        return len(pods) == 2 and all(each["status"].get("containerStatuses", [{}])[0].get("ready") for each in pods)
-
-    wait_for(ready, what="two ready replicas")
-    leader = wait_for(release.leader)
-    path = f"/api/v1/namespaces/ops/pods/{leader['metadata']['name']}"
-    started = time.monotonic()
-    if not cleanly:
-        kill(release.cluster, leader)
-    # Also after a kill, or the kubelet would bring the same replica back.
-    release.cluster.api.delete(path)
-    job.tell(task)
-    wait_for(lambda: (release.leader() or leader)["metadata"]["uid"] != leader["metadata"]["uid"], what="a new leader")
-    print(f"takeover after {'a clean stop' if cleanly else 'SIGKILL'}: {time.monotonic() - started:.1f} s")
+    seconds = replace_leader(release, cleanly, meanwhile=lambda: job.tell(task))
+    print(f"takeover after {'a clean stop' if cleanly else 'SIGKILL'}: {seconds:.1f} s")
     assert_retried_once(job, task)
 
 
