@@ -557,8 +557,8 @@ spec:
                       description: How many attempts it ended.
                       type: integer
                     indexes:
-                      description: The tasks that met it. A list that ends in "..." is cut; `kubectl maj status` has them
-                        all.
+                      description: The tasks that met it. A list that ends in "..." is cut; `kubectl maj status -o json` has
+                        them all.
                       type: string
                     failedIndexes:
                       description: The tasks that failed of it for good, cut likewise.

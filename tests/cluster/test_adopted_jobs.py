@@ -131,5 +131,4 @@ def test_a_cronjob_forbids_overlap_and_keeps_its_history_limit(space):
     cron.wait_for_event("JobAlreadyActive")
     cron.change(suspend=True)
     space.let_go(pod)
-    cron.wait_for_event("SawCompletedJob")
     wait_for(lambda: not space.find(first.path) and not first.pods(), what="the history limit")

@@ -69,7 +69,7 @@ def test_a_kill_with_exit_0_can_be_accepted(space, embedded):
     status = running.succeed()
     assert history(status) == [("Completed", "32Mi")]
     assert any("OOM-killed" in line for line in status["summary"])
-    running.wait_for_event("SucceededWithKill")
+    running.wait_for_event("KillTolerated")
 
 
 def test_a_real_jvm_is_grown_only_if_its_heap_follows_the_limit(space):
@@ -77,7 +77,7 @@ def test_a_real_jvm_is_grown_only_if_its_heap_follows_the_limit(space):
     program = "class Main { public static void main(String[] a) { System.out.println(new byte[170 << 20].length); } }"
 
     def java(heap):
-        script = f"echo '{program}' > /tmp/Main.java; exec java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx{heap}m /tmp/Main.java"
+        script = f"echo '{program}' > /tmp/Main.java; exec java -XX:TieredStopAtLevel=1 -Xmx{heap}m /tmp/Main.java"
         return space.run(job(container(script, "200Mi", image=JVM), backoffLimit=0))
 
     fixed, following = java(64), java("$(MEMORYAWARE_HEAP_MIB)")

@@ -37,12 +37,10 @@ def test_a_native_sidecars_kill_only_warns_if_the_work_succeeded(space):
     )
     running = space.run(job(HOLD, pod={"initContainers": [sidecar], "volumes": [{"name": "shared", "emptyDir": {}}]}))
     (pod,) = running.running_pods()
-    wait_for(
-        lambda: running.pods()[0]["status"]["initContainerStatuses"][0]["restartCount"], what="the sidecar's restart"
-    )
+    running.wait_for_event("KillTolerated")
     space.let_go(pod)
     status = running.succeed()
-    assert len(status["attempts"]) == 1 and '"proxy"' in status["attempts"][0]["message"]
+    assert len(status["attempts"]) == 1 and any('"proxy"' in line for line in status["summary"])
 
 
 @pytest.mark.kubernetes(34)

@@ -1,4 +1,4 @@
-"""injector.py PORT CERTIFICATE KEY: an admission webhook that adds a container, which runs the pod's INJECT variable."""
+"""injector.py PORT CERTIFICATE KEY: a webhook that adds a container, which runs the pod's INJECT variable."""
 
 import base64
 import json

@@ -87,7 +87,7 @@ class CauseCount(Model):
     count: int
     """How many attempts it ended."""
     indexes: str
-    """The tasks that met it. A list that ends in "..." is cut; `kubectl maj status` has them all."""
+    """The tasks that met it. A list that ends in "..." is cut; `kubectl maj status -o json` has them all."""
     failed_indexes: str | None = None
     """The tasks that failed of it for good, cut likewise."""
 

@@ -27,7 +27,7 @@ from memoryaware.controller.metrics import Metrics
 from memoryaware.controller.queue import WorkQueue
 from memoryaware.controller.reconciler import Reconciler
 from memoryaware.controller.surroundings import Surroundings
-from memoryaware.controller.watches import watch_for_ever
+from memoryaware.controller.watches import watch
 from memoryaware.planning.snapshot import Settings
 
 log = logging.getLogger(__name__)
@@ -123,7 +123,7 @@ class Operator:
     async def _watch(self) -> None:
         while True:
             try:
-                await watch_for_ever(self._connection, self._feed, self._config.namespaces, self._catch_signals)
+                await watch(self._connection, self._feed, self._config.namespaces, self._catch_signals)
                 return
             except Exception as error:  # kopf gives up on, say, a list that expires between its pages
                 log.warning("the watches stopped, and start again: %r", error)

@@ -41,6 +41,9 @@ def _settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.scanning.disabled = True
     settings.posting.enabled = False
+    # Or kopf would kill the process ten minutes after any restart of the watches.
+    settings.process.ultimate_exiting_timeout = None
+    settings.queueing.exit_timeout = 0.1
     settings.persistence.diffbase_storage = _NoDiffBase()
     settings.queueing.idle_timeout = 0.1
     settings.networking.request_timeout = 60
@@ -53,13 +56,9 @@ def _settings() -> kopf.OperatorSettings:
     return settings
 
 
-def _registry(connection: Connection, feed: Feed, on_start: Callable[[], None]) -> kopf.OperatorRegistry:
+def _registry(connection: Connection, feed: Feed) -> kopf.OperatorRegistry:
     registry = kopf.OperatorRegistry()
     logins = itertools.count()
-
-    @kopf.on.startup(registry=registry)
-    async def started(**_: Any) -> None:
-        on_start()
 
     @kopf.on.login(registry=registry)
     async def login(**_: Any) -> kopf.ConnectionInfo:
@@ -68,13 +67,13 @@ def _registry(connection: Connection, feed: Feed, on_start: Callable[[], None]) 
             await connection.reload_credentials()
         return await _credentials(connection)
 
-    def watch(resource: Resource) -> None:
+    def register(resource: Resource) -> None:
         @kopf.on.event(resource.group, resource.version, resource.plural, id=resource.plural, registry=registry)
         async def changed(event: Any, **_: Any) -> None:
             feed.take(resource, event["type"], event["object"])
 
     for resource in feed.resources:
-        watch(resource)
+        register(resource)
     return registry
 
 
@@ -96,14 +95,24 @@ async def _credentials(connection: Connection) -> kopf.ConnectionInfo:
     )
 
 
-async def watch_for_ever(
-    connection: Connection, feed: Feed, namespaces: Sequence[str], on_start: Callable[[], None]
-) -> None:
-    """`on_start` is called once kopf has taken over the signals."""
-    await kopf.operator(
-        registry=_registry(connection, feed, on_start),
+async def watch(connection: Connection, feed: Feed, namespaces: Sequence[str], on_start: Callable[[], None]) -> None:
+    """Until kopf gives up. `on_start` is called once kopf has taken over the signals.
+
+    Not by `kopf.operator`, which on its way out cancels every task that was made after it began, ours included.
+    """
+    tasks = await kopf.spawn_tasks(
+        registry=_registry(connection, feed),
         settings=_settings(),
         standalone=True,
         clusterwide=not namespaces,
         namespaces=list(namespaces),
     )
+    on_start()
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in ended:
+        task.result()

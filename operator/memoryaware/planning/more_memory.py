@@ -43,10 +43,10 @@ def at_ceiling(draft: Draft, ceiling: Ceiling | None) -> str:
     ceiling = ceiling or draft.cap
     retry = draft.command("maj retry", draft.job.name)
     if ceiling.source != JOB_CAP:
-        return f"It can get no more than {ceiling}. {ceiling.way_out} Then: {retry}"
+        return f"The pod has all that {ceiling}. {ceiling.way_out} Then: {retry}"
     more = f"{retry} --max {describe_bytes(next_amount(ceiling.amount, draft.spec.memory))}"
     way_out = f"Raise memory.max while the job runs, or afterwards: {more}" if draft.is_array else f"To go on: {more}"
-    return f"It can get no more than {ceiling}. {way_out}"
+    return f"The pod has all that {ceiling}. {way_out}"
 
 
 def _retrying(draft: Draft, before: Size, fitted: Fit) -> str:

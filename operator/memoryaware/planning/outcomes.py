@@ -43,12 +43,17 @@ def _record_success(draft: Draft, task: Task, ended: Ended) -> None:
     draft.plan.counts.attempts.append(Cause.COMPLETED)
     message = sentences(f"{verdict.what} ({draft.label(ended.index, ended.attempt)}).", *verdict.warnings)
     if verdict.warnings:
-        draft.note("warning", f"Warning: {message}")
-        draft.announce("SucceededWithKill", message, warning=True)
+        warn(draft, message)
     else:
         learn_from_success(draft, ended)
     if verdict.warnings or task.attempt > 1 or len(draft.attempts) < MAX_ATTEMPTS_SHOWN:
         draft.attempts.append(ended.entry(message))
+
+
+def warn(draft: Draft, message: str) -> None:
+    """Of a kill that does not decide the outcome."""
+    draft.note("warning", f"Warning: {message}")
+    draft.announce("KillTolerated", message, warning=True)
 
 
 def _record_failure(draft: Draft, ended: Ended, decision: Decision) -> None:

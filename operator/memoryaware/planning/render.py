@@ -87,7 +87,7 @@ def _conditions(draft: Draft, phase: Phase, now: story.Headline) -> Conditions:
             draft.announce("Suspended", "Job suspended")
     elif conditions.lift(ConditionType.SUSPENDED, "JobResumed", "Job resumed") and not ending:
         draft.announce("Resumed", "Job resumed")
-    if now.reason in BLOCKING_CAUSES and not ending:
+    if now.reason in BLOCKING_CAUSES and (draft.waits or draft.tally.obstacle) and not ending:
         conditions.set(ConditionType.BLOCKED, True, now.reason, now.message)
     else:
         conditions.lift(ConditionType.BLOCKED, "JobEnded" if ending else "Unblocked")
@@ -167,4 +167,4 @@ def _memory_hours(draft: Draft) -> MemoryHours | None:
 
 def _gib_hours(byte_seconds: int) -> str:
     hours = byte_seconds / GI / 3600
-    return f"{hours:.{1 if hours >= 10 else 4}f}".rstrip("0").rstrip(".")
+    return f"{hours:.{1 if hours >= 10 else 3 if hours >= 0.1 else 6}f}".rstrip("0").rstrip(".")

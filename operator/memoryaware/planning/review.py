@@ -13,7 +13,7 @@ from memoryaware.planning.actions import Amend
 from memoryaware.planning.draft import Draft
 from memoryaware.planning.ended import Ended, finish_time
 from memoryaware.planning.evidence import judge, judge_lost, recall, remember
-from memoryaware.planning.outcomes import record
+from memoryaware.planning.outcomes import record, warn
 from memoryaware.planning.pods import PodView, identity_labels, pod_name
 from memoryaware.planning.stops import Why, stop_of
 
@@ -150,6 +150,9 @@ def _look_at_unended(draft: Draft, pod: PodView) -> Ended | None:
     elif pod.running and verdict.remedy is Remedy.NONE:
         waiting.reset_clock(draft, pod.index)
         in_place.grow_live_pod(draft, pod, body)
+        if verdict.warnings and "warning" not in draft.tally.notes:
+            # A restarted sidecar's past may be gone from the pod by the time that it ends.
+            warn(draft, f"{' '.join(verdict.warnings).rstrip('.')} ({draft.label(pod.index, pod.attempt)}).")
     else:
         remember(draft, pod, verdict)
         waiting.watch(draft, pod, verdict)

@@ -61,7 +61,7 @@ def headline(draft: Draft) -> Headline:
     if failure := draft.tally.last_failure:
         return Headline(failure.reason, failure.message, failure.cause)
     latest = latest_failed_attempt(draft)
-    if latest and not draft.ledger[latest.index].finished:
+    if latest and not draft.ledger[latest.index].finished and latest.cause not in BLOCKING_CAUSES:
         return Headline(latest.cause, latest.message)
     return Headline(Cause.RUNNING if draft.has_run else Cause.STARTING, _progress(draft))
 

@@ -1,0 +1,113 @@
+"""python -m speed.measures NAME ours|job QPS: one measurement, as JSON. It runs on the cluster's own network."""
+
+import asyncio
+import gc
+import json
+import statistics
+import sys
+import time
+
+import uvloop
+
+from memoryaware.cluster.resources import PODS
+from memoryaware.controller.together import each
+from speed.kubelets import NODE
+from speed.stage import NAMESPACE, staged
+from support import manifests
+
+PARALLELISM = 1000
+
+
+async def _array(stage, tasks, parallelism=PARALLELISM):
+    writes, cpu = await stage.writes(), stage.operator.cpu_seconds() if stage.operator else 0
+    seconds = await stage.run(stage.manifest("array", completions=tasks, parallelism=parallelism))
+    await asyncio.sleep(2)  # the last releases follow the final status
+    figures = {"seconds": seconds, "writes an attempt": (await stage.writes() - writes) / tasks}
+    return figures | ({"operator CPU seconds": stage.operator.cpu_seconds() - cpu} if stage.operator else {})
+
+
+async def tasks_1000(stage):
+    return await _array(stage, 1000)
+
+
+async def tasks_1000_narrow(stage):
+    return await _array(stage, 1000, parallelism=50)
+
+
+async def tasks_10000(stage):
+    return await _array(stage, 10_000)
+
+
+async def jobs_1000(stage):
+    seconds = await stage.run(*(stage.manifest(f"job-{number}") for number in range(1000)))
+    return {"seconds": seconds} | ({"operator CPU seconds": stage.operator.cpu_seconds()} if stage.operator else {})
+
+
+async def _replacements(stage, go_on):
+    delays = []
+    while go_on(len(delays)):
+        name = f"oom-{len(delays)}"
+        await stage.submit(stage.manifest(name, "oom"))
+        delays.append(await stage.kubelets.replacement_delay(name) * 1000)
+        await stage.outcome(name)
+    p99 = statistics.quantiles(delays, n=100, method="inclusive")[98]
+    return {"median ms": statistics.median(delays), "p99 ms": p99, "samples": len(delays)}
+
+
+async def replacement(stage):
+    return await _replacements(stage, lambda done: done < (200 if stage.is_ours else 3))
+
+
+async def replacement_beside_10000(stage):
+    beside = asyncio.create_task(stage.run(stage.manifest("array", completions=10_000, parallelism=PARALLELISM)))
+    return await _replacements(stage, lambda _: not beside.done())
+
+
+async def live_10000(stage):
+    """Memory with 10,000 running pods; then a restart, with one of them killed while the operator is away."""
+    before = stage.kubelets.written
+    await stage.submit(stage.manifest("array", "run", completions=10_000, parallelism=10_000))
+    await stage.until(lambda: stage.kubelets.written == before + 10_000)
+    await asyncio.sleep(10)
+    figures = {"peak MiB": stage.operator.mib("VmHWM")}
+    stage.operator.process.kill()
+    await stage.operator.process.wait()
+    victim = await anext(stage.client.items(PODS, NAMESPACE, labels="memoryaware.dev/index=9999"))
+    await stage.kubelets.kill(victim["metadata"]["name"])
+    began = time.monotonic()
+    await stage.operator.start(wait=False)
+    await stage.until(lambda: stage.kubelets.written > before + 10_000)
+    figures["seconds from restart to retry"] = time.monotonic() - began
+    await asyncio.sleep(40)  # kopf's own list, and the sweep that follows it
+    return figures | {"peak MiB after the restart": stage.operator.mib("VmHWM")}
+
+
+async def attempts_50000(stage):
+    await stage.submit(stage.manifest("array", completions=50_000, parallelism=PARALLELISM))
+    figures = {}
+    for attempts in range(10_000, 50_001, 10_000):
+        await stage.until(lambda done=attempts: stage.kubelets.written >= done)
+        figures[f"MiB at {attempts:,}"] = stage.operator.mib()
+    return figures
+
+
+async def foreign_10000(stage):
+    def pod(number):
+        metadata = {"name": f"other-{number}", "namespace": NAMESPACE, "labels": {"behaviour": "run"}}
+        return {"metadata": metadata, "spec": {"nodeName": NODE, "containers": [manifests.container("true")]}}
+
+    await asyncio.sleep(5)
+    mib, cpu, before = stage.operator.mib(), stage.operator.cpu_seconds(), stage.kubelets.written
+    await each(range(10_000), lambda number: stage.client.create(PODS, pod(number)))
+    await stage.until(lambda: stage.kubelets.written == before + 10_000)
+    return {"more MiB": stage.operator.mib() - mib, "operator CPU seconds": stage.operator.cpu_seconds() - cpu}
+
+
+async def _measure(name, who, qps):
+    async with staged(who == "ours", qps) as stage:
+        print(json.dumps(await globals()[name](stage)))
+
+
+if __name__ == "__main__":
+    gc.set_threshold(50_000)
+    uvloop.run(_measure(*sys.argv[1:]))

@@ -1,0 +1,121 @@
+"""What a measurement needs: a namespace, the stand-in kubelets, and a controller to measure."""
+
+import asyncio
+import os
+import sys
+import tempfile
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from memoryaware.cluster.client import Client
+from memoryaware.cluster.connection import Connection
+from memoryaware.cluster.resources import BATCH_JOBS, JOBS
+from memoryaware.controller.together import each
+from speed.kubelets import NODE, Kubelets
+from support import manifests
+from support.spaces import final_condition
+
+NAMESPACE = "default"
+_WRITES = ("POST", "PUT", "PATCH", "DELETE")
+
+
+class OperatorProcess:
+    def __init__(self, qps):
+        self._argv = [
+            *os.environ.get("OPERATOR_WRAPPER", "").split(),
+            Path(sys.executable).parent / "memoryaware-operator",
+        ]
+        self._argv += ["--health-port=0", f"--qps={qps}"]
+        self.process = None
+
+    async def start(self, wait=True):
+        with tempfile.NamedTemporaryFile("w+") as log:
+            self.process = await asyncio.create_subprocess_exec(*self._argv, stderr=log)
+            while wait and '"read ' not in await asyncio.to_thread(Path(log.name).read_text):  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+
+    async def stop(self):
+        self.process.terminate()
+        await self.process.wait()
+
+    def mib(self, field="VmRSS"):
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+class Stage:
+    def __init__(self, connection, is_ours, qps):
+        self.connection, self.client, self.is_ours = connection, Client(connection), is_ours
+        self.resource = JOBS if is_ours else BATCH_JOBS
+        self.kubelets = Kubelets(self.client, NAMESPACE)
+        self.operator = OperatorProcess(qps) if is_ours else None
+        self._finished = {}
+
+    def manifest(self, name, behaviour="succeed", **spec):
+        manifest = manifests.job(
+            "true", name=name, pod={"nodeName": NODE}, completionMode="Indexed", **{"completions": 1, **spec}
+        )
+        manifest["metadata"]["namespace"] = NAMESPACE
+        manifest["spec"]["template"]["metadata"] = {"labels": {"behaviour": behaviour}}
+        return manifest if self.is_ours else manifests.as_batch_job(manifest)
+
+    async def submit(self, *jobs):
+        await each(jobs, lambda job: self.client.create(self.resource, job))
+
+    async def run(self, *jobs):
+        """The seconds from the first submission until the last job is Complete."""
+        began = time.monotonic()
+        await self.submit(*jobs)
+        for job in jobs:
+            assert await self.outcome(job["metadata"]["name"]) == "Complete"
+        return time.monotonic() - began
+
+    def outcome(self, name):
+        return self._finished.setdefault(name, asyncio.Future())
+
+    async def watch_jobs(self):
+        while True:
+            async for kind, job in self.client.watch(self.resource, NAMESPACE, ""):
+                final = kind != "BOOKMARK" and final_condition(job.get("status", {}))
+                if final and not (outcome := self.outcome(job["metadata"]["name"])).done():
+                    outcome.set_result(final["type"])
+
+    async def writes(self):
+        """By the API server's count, without the stand-in's and without deletions, which are pruning."""
+        text = b"".join([piece async for piece in self.connection.stream("/metrics", {})]).decode()
+        lines = [line for line in text.splitlines() if line.startswith("apiserver_request_total{")]
+        ours = (
+            'resource="pods",scope="resource",subresource=""',
+            'resource="events"',
+            f'resource="{self.resource.plural}"',
+        )
+        counted = (line for line in lines if any(each in line for each in ours))
+        return sum(float(line.split()[-1]) for line in counted if any(f'verb="{verb}"' in line for verb in _WRITES[:3]))
+
+    async def until(self, check):
+        while not check():  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+
+
+@asynccontextmanager
+async def staged(is_ours, qps):
+    connection = await Connection.open(timeout=120)
+    stage = Stage(connection, is_ours, qps)
+    helpers = [asyncio.create_task(each) for each in (stage.kubelets.run(""), stage.watch_jobs())]
+    try:
+        if stage.operator:
+            await stage.operator.start()
+        # Until one job has run, the controller may still be starting its watches.
+        await stage.run(stage.manifest("warm-up"))
+        yield stage
+    finally:
+        if stage.operator:
+            await stage.operator.stop()
+        for task in helpers:
+            task.cancel()
+        await connection.close()

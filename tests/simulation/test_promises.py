@@ -1,0 +1,43 @@
+"""The promises hold through seeded storms of faults, and the check can tell when they do not."""
+
+import logging
+from collections import Counter
+
+import pytest
+
+from memoryaware.controller.pod_writes import PodWrites
+from memoryaware.controller.reconciler import Reconciler
+from support.simulated.promises import BrokenPromiseError
+from support.simulated.world import run_schedule
+
+FAULTS = {
+    *("crashes", "lost answers", "failed requests", "old leaders woken", "full quotas", "spec changes"),
+    *("dropped events", "reordered events", "expired watches", "jobs deleted", "jobs made again"),
+    *("pods deleted", "pods removed by force", "labels stripped", "finished pods collected"),
+}
+
+
+@pytest.fixture(autouse=True)
+def _quiet(caplog):
+    caplog.set_level(logging.ERROR, "memoryaware")
+
+
+def test_the_promises_hold_and_every_fault_struck():
+    struck = sum((run_schedule(seed) for seed in range(200)), Counter())
+    assert FAULTS - struck.keys() == set()
+
+
+def test_a_seed_always_gives_the_same_schedule():
+    assert run_schedule(7) == run_schedule(7) != run_schedule(8)
+
+
+class ActsBeforeRecording(Reconciler):
+    async def _record(self, state, job, next_steps):
+        await self._act(state, next_steps, PodWrites(self._client, self._bulk, self._cache, state, self._clock))
+        return await super()._record(state, job, next_steps)
+
+
+def test_acting_before_recording_is_caught():
+    with pytest.raises(BrokenPromiseError, match="promise [12]"):
+        for seed in range(200):
+            run_schedule(seed, ActsBeforeRecording)

@@ -1,0 +1,103 @@
+"""One operator process. Its requests, answers and watch events each wait until the schedule lets them through."""
+
+import asyncio
+import math
+from dataclasses import dataclass
+
+from memoryaware.cluster.client import Client
+from memoryaware.cluster.errors import ApiError, NotLeaderError
+from memoryaware.controller.cache import Cache
+from memoryaware.controller.feed import RESOURCES, Feed
+from memoryaware.controller.metrics import Metrics
+from memoryaware.controller.surroundings import Surroundings
+from memoryaware.planning.snapshot import Settings
+
+_BY_PLURAL = {each.plural: each for each in RESOURCES}
+_METRICS = Metrics(Cache(lambda: 0, lambda *_: None))
+
+
+@dataclass(eq=False)
+class Request:
+    sender: "Replica"
+    method: str
+    path: str
+    params: dict
+    body: object
+    future: asyncio.Future
+    is_applied: bool = False
+    answer: object = None
+
+    def finish(self, answer):
+        if not self.future.done():
+            (self.future.set_exception if isinstance(answer, Exception) else self.future.set_result)(answer)
+
+
+class Replica:
+    def __init__(self, world, reconciler_type):
+        self._world = world
+        self.events, self.due, self.tasks = [], {}, {}
+        self.is_frozen = self.is_deposed = self.is_fenced = self.has_read = False
+        client = Client(self, may_write=lambda: not self.is_fenced)
+        cache = Cache(world.clock, self._notify)
+        around = Surroundings(cache, world.clock)
+        self._feed = Feed(client, cache, around, ["ns"])
+        settings = Settings(autoscaler_wait=5, batch=world.chance.choice([2, 100]))
+        self._reconciler = reconciler_type(client, cache, around, settings, _METRICS, lambda *_: None, world.clock)
+        world.server.watchers.append(self.events)
+        self.relist()
+
+    async def send(self, method, path, params, body=None, content_type=""):
+        if method == "GET" and not any(plural in path for plural in self._world.server.changing):
+            return self._world.server.handle(method, path, params, body)
+        request = Request(self, method, path, dict(params), body, asyncio.get_running_loop().create_future())
+        self._world.requests.append(request)
+        return await request.future
+
+    def _notify(self, key, delay):
+        self.due[key] = min(self.due.get(key, math.inf), self._world.clock() + delay)
+
+    def take_event(self, position):
+        plural, kind, body = self.events.pop(position)
+        self._feed.take(_BY_PLURAL[plural], kind, body)
+
+    def relist(self):
+        async def read():
+            while True:
+                try:
+                    await self._feed.fill()
+                except ApiError:
+                    continue
+                self.has_read = True
+                return
+
+        if "list" not in self.tasks:
+            self._start("list", read())
+
+    def ready_keys(self):
+        now = self._world.clock()
+        return [key for key, due in self.due.items() if due <= now and key not in self.tasks] if self.has_read else []
+
+    def reconcile(self, key):
+        async def work():
+            try:
+                self._notify(key, max(0.001, await self._reconciler.reconcile(key)))
+            except (ApiError, NotLeaderError):
+                self._notify(key, 1)
+
+        del self.due[key]
+        self._start(key, work())
+
+    def _start(self, key, work):
+        def finished(task):
+            del self.tasks[key]
+            if not task.cancelled() and task.exception():
+                self._world.bugs.append(task.exception())
+
+        self.tasks[key] = asyncio.create_task(work)
+        self.tasks[key].add_done_callback(finished)
+
+    def die(self):
+        self._world.server.watchers[:] = [each for each in self._world.server.watchers if each is not self.events]
+        self.is_fenced = True
+        for task in self.tasks.values():
+            task.cancel()
