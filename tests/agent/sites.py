@@ -1,6 +1,7 @@
 """The chart installed with its agent, for one namespace, and a node to run jobs on."""
 
 import json
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,10 @@ def workload(*arguments: object, limit: str) -> dict:
     return manifests.container("", limit, image=IMAGE, command=["python", "-c", _WORKLOAD, *map(str, arguments)])
 
 
+def story(status: dict) -> str:
+    return " ".join(status.get("summary", ()))
+
+
 def report_on(pod: dict) -> dict:
     return json.loads(pod["metadata"].get("annotations", {}).get(names.REPORT_ANNOTATION, "{}"))
 
@@ -65,7 +70,7 @@ def site_on(cluster: testbed.Cluster, node: str, brake: bool = False) -> Iterato
             yield site
             assert "Traceback" not in release.logs() + release.logs("agent")
         finally:
-            print(release.logs("agent"))
+            print(release.logs("agent"), file=sys.stderr)
             space.tidy()
             space.wait_until_released()
     cluster.api.delete(f"/api/v1/namespaces/{space.name}")

@@ -6,7 +6,7 @@ import json
 import pytest
 import yaml
 
-from agent.sites import own_site, report_on, site_on, workload
+from agent.sites import own_site, report_on, site_on, story, workload
 from agent.workload import MI, blocks
 from memoryaware.api import names
 from memoryaware.api.quantity import parse_bytes
@@ -47,14 +47,14 @@ def test_a_job_grows_to_eight_times_its_size_in_one_pod(growing):
     assert 180 * MI <= parse_bytes(status["attempts"][0]["peak"]) <= 200 * MI
     for before, after in ((32, 64), (64, 128), (128, 256)):
         line = f"Grown in place from {before}Mi to {after}Mi"
-        assert line in status["summary"]
+        assert line in story(status)
         wait_for(lambda line=line: any(line in each["message"] for each in running.events("GrownInPlace")), what=line)
 
 
 def test_growth_follows_the_jobs_rule_and_stops_at_its_cap(growing):
     running = growing.run(workload("climb", 500, limit="40M"), cap="80Mi", memory={"step": "24Mi"})
-    running.wait(lambda status: "to 80Mi" in status.get("summary", ""), "growth to the cap", 300)
-    assert "to 63Mi" in running.status["summary"]
+    running.wait(lambda status: "to 80Mi" in story(status), "growth to the cap", 300)
+    assert "to 63Mi" in story(running.status)
     wait_for(lambda: not running.pods()[0]["metadata"]["annotations"][names.GROWABLE_ANNOTATION], what="no more growth")
     running.delete()
 
@@ -110,10 +110,10 @@ def test_with_accept_a_killed_child_is_only_warned_of(site):
         pytest.skip("on cgroup v2 the kubelet has the whole container killed")
     (pod,) = running.running_pods()
     wait_for(lambda: report_on(running.pods()[0]), what="the kill to be reported")
-    running.wait(lambda status: "OOM-killed" in status.get("summary", ""), "a warning")
+    running.wait(lambda status: "OOM-killed" in story(status), "a warning")
     site.exec(pod, "touch", "/tmp/go", check=False)
     status = running.succeed()
-    assert history(status) == [("Completed", "32Mi")] and "OOM-killed" in status["summary"]
+    assert history(status) == [("Completed", "32Mi")] and "OOM-killed" in story(status)
 
 
 def test_peaks_reach_the_profile_and_even_the_shortest_pod_gets_a_final_report(site):
