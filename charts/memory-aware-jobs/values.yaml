@@ -17,7 +17,7 @@ namespaces: []
 maxMemory: ""
 # Requests a second to the API server, at most.
 qps: 200
-# How long a pod that fits no node waits for an autoscaler to add one.
+# How long a grown pod that fits no node waits for a sign of a larger one.
 autoscalerWaitSeconds: 60
 log:
   # debug, info, warning or error.

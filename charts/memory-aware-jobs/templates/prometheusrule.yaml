@@ -27,7 +27,7 @@ spec:
             summary: The operator keeps failing on a job.
             description: Its log names the job and the error.
         - alert: MemoryAwareApiErrors
-          # 404 and 409 are routine, and 400, 403 and 422 are mostly a job's own refused pods.
+          # Not 400, 403 or 422, which are mostly a job's own refused pods.
           expr: |
             sum by (job, namespace) (rate(memoryaware_api_errors_total{ {{- $ours }}, code=~"0|401|429|5.."}[5m]))
             / sum by (job, namespace) (rate(memoryaware_api_requests_total{ {{- $ours -}} }[5m])) > 0.1
