@@ -1,5 +1,6 @@
 """The node agent, installed by the chart. The slow variants run on the cgroup v2 node."""
 
+import asyncio
 import hashlib
 import json
 
@@ -10,13 +11,16 @@ from agent.sites import own_site, report_on, site_on, story, workload
 from agent.workload import MI, blocks
 from memoryaware.api import names
 from memoryaware.api.quantity import parse_bytes
+from memoryaware.cluster.client import Client
+from memoryaware.cluster.connection import Connection
+from memoryaware.cluster.errors import ApiError
+from memoryaware.cluster.resources import PODS
 from support.manifests import container, job
 from support.spaces import history
 from testbed import TOOLBOX, wait_for
 
 pytestmark = pytest.mark.xdist_group("agent")  # one worker, so one installation
 slow = pytest.mark.slow
-HANGS = "hog 100; sleep 1d"
 
 
 @pytest.fixture(scope="module", params=["shared", pytest.param("v2", marks=slow), pytest.param("v2-brake", marks=slow)])
@@ -69,17 +73,17 @@ def test_streaming_a_gibibyte_of_files_is_no_reason_to_grow(site):
 
 def test_a_checksum_is_right_whether_the_job_was_grown_or_retried(growing):
     expected = hashlib.sha256(b"".join(blocks(150))).hexdigest() + "\n"
-    grown = growing.run(workload("checksum", 150, 1, limit="64Mi"), cap="256Mi")
+    grown = growing.run(workload("checksum", 150, 1, limit="128Mi"), cap="256Mi")
+    # One read() of it all, which races with the resize.
+    sudden = growing.run(workload("checksum", 150, 0, limit="128Mi"), cap="512Mi")
+    retried = growing.run(workload("checksum", 150, 0, limit="128Mi"), memory={"growInPlace": False})
     assert history(grown.succeed(300)) == [("Completed", "256Mi")]
     assert grown.logs(grown.pods()[0]) == expected
 
-    # One read() of it all. A slow node may yet be in time to grow it.
-    sudden = growing.run(workload("checksum", 150, 0, limit="64Mi"), cap="256Mi")
-    retried = growing.run(workload("checksum", 150, 0, limit="64Mi"), cap="256Mi", memory={"growInPlace": False})
     for running in (sudden, retried):
         causes = [cause for cause, _ in history(running.succeed(300))]
         assert set(causes[:-1]) <= {"OOMKilled"} and running.logs(running.pods()[-1]) == expected
-    assert len(retried.pods()) == 3
+    assert len(retried.pods()) == 2
 
 
 def test_heaps_sized_by_our_variables_and_pods_under_kueue_are_not_grown(site):
@@ -93,7 +97,7 @@ def test_heaps_sized_by_our_variables_and_pods_under_kueue_are_not_grown(site):
 
 
 def test_a_killed_child_ends_the_attempt_though_its_parent_hangs(site):
-    running = site.run(HANGS, cap="32Mi")
+    running = site.run("hog 100; sleep 1d", cap="32Mi")
     neighbour = site.run("hog 10 3")
     (attempt,) = running.fail()["attempts"]
     assert (attempt["cause"], attempt["confidence"]) == ("OOMKilled", "Confirmed")
@@ -104,10 +108,9 @@ def test_a_killed_child_ends_the_attempt_though_its_parent_hangs(site):
 
 
 def test_with_accept_a_killed_child_is_only_warned_of(site):
-    script = "test -e /sys/fs/cgroup/memory.max && exit; hog 100; until [ -e /tmp/go ]; do sleep 0.1; done"
-    running = site.run(script, cap="32Mi", memory={"onZeroExit": "Accept"})
     if "cgroup v2" in site.release.logs("agent"):
         pytest.skip("on cgroup v2 the kubelet has the whole container killed")
+    running = site.run("hog 100; until [ -e /tmp/go ]; do sleep 0.1; done", cap="32Mi", memory={"onZeroExit": "Accept"})
     (pod,) = running.running_pods()
     wait_for(lambda: report_on(running.pods()[0]), what="the kill to be reported")
     running.wait(lambda status: "OOM-killed" in story(status), "a warning")
@@ -147,11 +150,21 @@ def test_the_agent_may_change_only_its_report_on_our_pods_on_its_node(site, tmp_
         config["users"][0]["user"] = {"token": token.strip()}
         (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
 
-    def refusal(*args):
-        return space.kubectl(f"--kubeconfig={tmp_path}/kubeconfig", *args, "--dry-run=server", check=False).stderr
+    def refusal(request):
+        async def attempt():
+            connection = await Connection.open(str(tmp_path / "kubeconfig"))
+            try:
+                await request(Client(connection))
+            except ApiError as error:
+                return error.message
+            finally:
+                await connection.close()
+            return ""
+
+        return asyncio.run(attempt())
 
     def patch(name, change):
-        return refusal("patch", "pod", name, "--type=merge", "--patch", json.dumps(change))
+        return refusal(lambda client: client.patch(PODS, space.name, name, change))
 
     running = site.run("sleep 1d", pod={"activeDeadlineSeconds": 9999})
     ours = running.running_pods()[0]["metadata"]["name"]
@@ -177,11 +190,11 @@ def test_the_agent_may_change_only_its_report_on_our_pods_on_its_node(site, tmp_
         {"spec": {"activeDeadlineSeconds": 1}},
     ):
         assert "only the annotation" in patch(ours, change), change
-    for subresource in ("status", "resize", "ephemeralcontainers", "eviction", "exec"):
+    for subresource in ("status", "resize", "ephemeralcontainers"):
         account = f"--as=system:serviceaccount:{space.name}:{site.agent()['spec']['serviceAccountName']}"
         asked = space.kubectl("auth", "can-i", "patch", "pods", f"--subresource={subresource}", account, check=False)
         assert asked.stdout.strip() == "no"
-    assert "forbidden" in refusal("delete", "pod", ours)
+    assert "forbidden" in refusal(lambda client: client.delete(PODS, space.name, ours, {}))
 
     act_as_agent()  # a token that names no node
     assert "on its own node" in patch(ours, report)

@@ -48,7 +48,7 @@ class Node:
         self._live[pod.facts.uid], self._outboxes[pod.facts.uid] = pod, Outbox(pod, now)
         for kill in self._unclaimed:
             if kill.pod_uid == pod.facts.uid:
-                pod.note_kill(kill)
+                pod.note_kill(kill, now)
 
     def forget(self, uid: str) -> None:
         self._outboxes.pop(uid, None)
@@ -70,7 +70,7 @@ class Node:
             return
         for kill in kills:
             if pod := self._live.get(kill.pod_uid):
-                pod.note_kill(kill)
+                pod.note_kill(kill, now)
             else:
                 self._unclaimed.append(kill)
         del self._unclaimed[:-_KILLS_KEPT]

@@ -62,8 +62,8 @@ class TrackedPod:
             for container_id in self._unnamed:
                 self.runs[container_id].detach()
 
-    def note_kill(self, kill: Kill) -> None:
-        self.runs.setdefault(kill.container_id, Run()).note_kill(kill)
+    def note_kill(self, kill: Kill, now: float) -> None:
+        self.runs.setdefault(kill.container_id, Run()).note_kill(kill, now)
 
     def take_last_look(self, now: float) -> None:
         """The pod's cgroup outlasts its containers' by a moment, and remembers the peak of a lone one."""
@@ -126,6 +126,7 @@ class TrackedPod:
             peak=max([earlier.peak or 0, *(run.usage.peak for run in runs)]) or None,
             kills=max(earlier.kills, sum(run.kills for run in runs)),
             victim=next((run.victim for run in reversed(runs) if run.victim), earlier.victim),
+            limit_at_kill=max((run.limit_at_kill for run in runs), default=0) or earlier.limit_at_kill,
             near_limit=max((run.near_limit for run in runs), default=0) or None,
             braked_at=self._braked_at.get(name),
             throttled=any(map(_is_throttled, runs)),

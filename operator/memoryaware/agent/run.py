@@ -20,6 +20,7 @@ class Run:
         self.group: Group | None = None
         self.brake: Brake | None = None
         self.victim: Victim | None = None
+        self.limit_at_kill = 0
         self.sampled_at = 0.0
         self.counted_at = 0.0
         """When the cgroup's count of kills last rose."""
@@ -73,10 +74,13 @@ class Run:
     def count_kills(self, now: float) -> None:
         with suppress(OSError):
             if self.group and (counted := self.group.kills()) > self._counted:
+                if counted > self.kills:
+                    self.limit_at_kill = self.usage.limit_before(now)
                 self._counted, self.counted_at = counted, now
 
-    def note_kill(self, kill: Kill) -> None:
+    def note_kill(self, kill: Kill, now: float) -> None:
         self._logged.add(kill.pid)
+        self.limit_at_kill = self.usage.limit_before(now)
         self.victim = kill.victim
         self.usage.peak = max(self.usage.peak, kill.private_bytes)
 

@@ -10,6 +10,7 @@ LEAD_SECONDS = 3
 # Growth counts as a trend only if it lasts through two such spans, and has come this far. Start-up does neither.
 TREND_SECONDS = 0.25
 TREND_SHARE = 0.25
+_NOTICE_SECONDS = 0.5
 
 
 class Usage:
@@ -17,10 +18,14 @@ class Usage:
         self.held = 0
         self.limit = 0
         self.peak = 0
+        self._earlier_limit = 0
+        self._limit_changed_at = 0.0
         self._most_cache = 0
         self._recent: deque[tuple[float, int]] = deque(maxlen=12)
 
     def add(self, sample: Sample, now: float) -> None:
+        if sample.limit != self.limit:
+            self._earlier_limit, self._limit_changed_at = self.limit, now
         self.held, self.limit = sample.held, sample.limit
         self._recent.append((now, sample.held))
         self.raise_peak(sample)
@@ -29,6 +34,10 @@ class Usage:
         """The kernel's high-water mark shows a spike between two samples, once the cache is taken off it."""
         self._most_cache = max(self._most_cache, sample.usage - sample.held)
         self.peak = max(self.peak, sample.held, sample.high_water - self._most_cache)
+
+    def limit_before(self, now: float) -> int:
+        """The limit under which a kill that is noticed now happened. In doubt the lower, so that no size is skipped."""
+        return (now - self._limit_changed_at < _NOTICE_SECONDS and self._earlier_limit) or self.limit
 
     @property
     def is_near_limit(self) -> bool:

@@ -34,6 +34,8 @@ class ContainerReport(Model):
     kills: int = Field(default=0, ge=0)
     """Processes of this container that the kernel has killed for memory."""
     victim: Victim | None = None
+    limit_at_kill: Bytes | None = None
+    """The container's limit just before the latest kill. A resize that was under way may have raised it since."""
     near_limit: Bytes | None = None
     """The limit that the container is about to reach. Set only for growable containers."""
     braked_at: int | None = None

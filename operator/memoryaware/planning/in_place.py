@@ -14,7 +14,7 @@ from memoryaware.planning.draft import Draft
 from memoryaware.planning.manifest import with_memory
 from memoryaware.planning.more_memory import describe_change
 from memoryaware.planning.pods import PodView
-from memoryaware.planning.stops import Why
+from memoryaware.planning.stops import Why, stop_of
 from memoryaware.sizing.fitting import Fit, fit
 from memoryaware.sizing.growth import grow_limits
 
@@ -116,6 +116,20 @@ def _is_left_braking(draft: Draft, pod: PodView, report: Report) -> bool:
     return True
 
 
+def size_at_death(pod: PodView, verdict: Verdict) -> Size:
+    """A resize can land just after the kill that it was meant to prevent. That size has not been tried."""
+    if not verdict.shortages:
+        return pod.size
+    size = pod.size
+    report = read_report((pod.body["metadata"].get("annotations") or {}).get(names.REPORT_ANNOTATION)) or Report()
+    for shortage in verdict.shortages:
+        container, seen = size.container(shortage.container), report.containers.get(shortage.container)
+        if container and seen and seen.limit_at_kill and seen.limit_at_kill <= container.limit - LARGEST_PAGE:
+            request = container.request * seen.limit_at_kill // container.limit
+            size = size.with_container(container._replace(request=request, limit=seen.limit_at_kill))
+    return size
+
+
 def note_new_size(draft: Draft, pod: PodView) -> None:
     """The kubelet has applied a resize, ours or anyone's."""
     task, tally = draft.ledger[pod.index], draft.tally
@@ -123,7 +137,7 @@ def note_new_size(draft: Draft, pod: PodView) -> None:
     if before and pod.ended and not fit(before, pod.size, ()).grew:
         return
     draft.ledger[pod.index] = task._replace(size=pod.size)
-    if before and fit(before, pod.size, ()).grew:
+    if before and fit(before, pod.size, ()).grew and not stop_of(pod.body):
         line = (
             f"Grown in place from {describe_bytes(before.total_limit)} to {describe_change(before, pod.size)}, "
             f"with no restart ({draft.label(pod.index, pod.attempt)})."
