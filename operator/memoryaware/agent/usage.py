@@ -5,7 +5,7 @@ from collections import deque
 from memoryaware.agent.cgroups import Sample
 
 NEAR_SHARE = 0.8
-# A resize takes about a second. The rest allows for a busy API server or kubelet.
+# The kubelet takes up to two seconds to apply a resize. The third allows for a busy machine.
 LEAD_SECONDS = 3
 # Growth counts as a trend only if it lasts through two such spans, and has come this far. Start-up does neither.
 TREND_SECONDS = 0.25
