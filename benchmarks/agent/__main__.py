@@ -5,10 +5,10 @@ import sys
 
 import click
 
-from agent import cost, growth
+from agent import cost, growth, hang
 from agent.sites import own_site
 
-PARTS = ("compare", "fastest", "cost")
+PARTS = ("compare", "fastest", "hang", "cost")
 
 
 @click.command(context_settings={"show_default": True})
@@ -27,6 +27,7 @@ def main(parts: tuple[str, ...], v2: bool, brake: bool, rate: int, rates: str, r
         steps = {
             "compare": lambda: growth.compare(site, rate, repeats),
             "fastest": lambda: growth.find_fastest(site, [int(each) for each in rates.split(",")], repeats),
+            "hang": lambda: hang.measure(site, repeats),
             "cost": lambda: cost.measure(site, seconds),
         }
         for part in parts or PARTS:

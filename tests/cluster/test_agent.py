@@ -186,10 +186,11 @@ def test_the_agent_may_change_only_its_report_on_our_pods_on_its_node(site, tmp_
         {"metadata": {"annotations": {names.COMPLETION_INDEX: None}}},
         {"metadata": {"labels": {"new": "x"}}},
         {"metadata": {"finalizers": None}},
-        {"metadata": {"ownerReferences": None}},
         {"spec": {"activeDeadlineSeconds": 1}},
     ):
         assert "only the annotation" in patch(ours, change), change
+    # Where it is on, the OwnerReferencesPermissionEnforcement plugin refuses this before our policy can.
+    assert "forbidden" in patch(ours, {"metadata": {"ownerReferences": None}})
     for subresource in ("status", "resize", "ephemeralcontainers"):
         account = f"--as=system:serviceaccount:{space.name}:{site.agent()['spec']['serviceAccountName']}"
         asked = space.kubectl("auth", "can-i", "patch", "pods", f"--subresource={subresource}", account, check=False)
