@@ -30,6 +30,19 @@ def _ended(code, reason):
     return _status("Failed" if code else "Succeeded", state)
 
 
+async def follow(client, resource, namespace, fields=""):
+    """Every object, and every later version of it."""
+    while True:
+        async for page in client.pages(resource, namespace, fields=fields):
+            since = page["metadata"]["resourceVersion"]
+            for item in page["items"]:
+                yield item
+        with suppress(ApiError):
+            async for kind, item in client.watch(resource, namespace, since, fields=fields):
+                if kind in ("ADDED", "MODIFIED"):
+                    yield item
+
+
 class Kubelets:
     """`succeed`; `run`, for ever; `oom`, for the first pod of each job."""
 
@@ -42,22 +55,16 @@ class Kubelets:
         self._kills = []
         self.written = 0
 
-    async def run(self, since):
-        await asyncio.gather(self._watch(since), self._keep_node_alive(), *(self._write() for _ in range(_WRITERS)))
+    async def run(self):
+        await asyncio.gather(self._watch(), self._keep_node_alive(), *(self._write() for _ in range(_WRITERS)))
 
     async def replacement_delay(self, job):
         """From just before the kill is reported, until the watch shows the next pod."""
         return await self._replaced.setdefault(job, asyncio.Future())
 
-    async def _watch(self, since):
-        while True:
-            try:
-                async for kind, pod in self._client.watch(PODS, self._namespace, since, fields="status.phase=Pending"):
-                    since = pod["metadata"]["resourceVersion"]
-                    if kind == "ADDED":
-                        self._take(pod)
-            except ApiError:
-                since = ""
+    async def _watch(self):
+        async for pod in follow(self._client, PODS, self._namespace, "status.phase=Pending"):
+            self._take(pod)
 
     def _take(self, pod):
         metadata = pod["metadata"]

@@ -12,7 +12,7 @@ from memoryaware.cluster.client import Client
 from memoryaware.cluster.connection import Connection
 from memoryaware.cluster.resources import BATCH_JOBS, JOBS
 from memoryaware.controller.together import each
-from speed.kubelets import NODE, Kubelets
+from speed.kubelets import NODE, Kubelets, follow
 from support import manifests
 from support.spaces import final_condition
 
@@ -79,11 +79,10 @@ class Stage:
         return self._finished.setdefault(name, asyncio.Future())
 
     async def watch_jobs(self):
-        while True:
-            async for kind, job in self.client.watch(self.resource, NAMESPACE, ""):
-                final = kind != "BOOKMARK" and final_condition(job.get("status", {}))
-                if final and not (outcome := self.outcome(job["metadata"]["name"])).done():
-                    outcome.set_result(final["type"])
+        async for job in follow(self.client, self.resource, NAMESPACE):
+            final = final_condition(job.get("status", {}))
+            if final and not (outcome := self.outcome(job["metadata"]["name"])).done():
+                outcome.set_result(final["type"])
 
     async def writes(self):
         """By the API server's count, without the stand-in's and without deletions, which are pruning."""
@@ -106,16 +105,17 @@ class Stage:
 async def staged(is_ours, qps):
     connection = await Connection.open(timeout=120)
     stage = Stage(connection, is_ours, qps)
-    helpers = [asyncio.create_task(each) for each in (stage.kubelets.run(""), stage.watch_jobs())]
-    try:
-        if stage.operator:
-            await stage.operator.start()
-        # Until one job has run, the controller may still be starting its watches.
-        await stage.run(stage.manifest("warm-up"))
-        yield stage
-    finally:
-        if stage.operator:
-            await stage.operator.stop()
-        for task in helpers:
-            task.cancel()
-        await connection.close()
+    async with asyncio.TaskGroup() as group:
+        helpers = [group.create_task(each) for each in (stage.kubelets.run(), stage.watch_jobs())]
+        try:
+            if stage.operator:
+                await stage.operator.start()
+            # Until one job has run, the controller may still be starting its watches.
+            await asyncio.wait_for(stage.run(stage.manifest("warm-up")), 60)
+            yield stage
+        finally:
+            if stage.operator:
+                await stage.operator.stop()
+            for task in helpers:
+                task.cancel()
+            await connection.close()

@@ -38,6 +38,6 @@ class ActsBeforeRecording(Reconciler):
 
 
 def test_acting_before_recording_is_caught():
-    with pytest.raises(BrokenPromiseError, match="promise [12]"):
+    with pytest.raises(BrokenPromiseError, match=r"promise [12]"):
         for seed in range(200):
             run_schedule(seed, ActsBeforeRecording)

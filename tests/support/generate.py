@@ -5,6 +5,7 @@ from pathlib import Path
 import yaml
 
 from memoryaware.api.crds import job_definition, profile_definition
+from support.reference import reference
 
 ROOT = Path(__file__).parents[2]
 NOTICE = "Generated from the models in operator/memoryaware/api by `make generate`. Do not edit."
@@ -16,8 +17,9 @@ class _WithoutAnchors(yaml.SafeDumper):
 
 
 def generated_files():
-    files = {}
-    for definition in (job_definition(), profile_definition()):
+    definitions = job_definition(), profile_definition()
+    files = {ROOT / "docs/api.md": reference(definitions, NOTICE)}
+    for definition in definitions:
         text = f"# {NOTICE}\n" + yaml.dump(definition, Dumper=_WithoutAnchors, sort_keys=False, width=120)
         name = f"{definition['spec']['names']['plural']}.yaml"
         files[ROOT / "crds" / name] = text

@@ -37,12 +37,12 @@ class Api:
         config = yaml.safe_load(kubeconfig.read_text())
         cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
         self.server: str = cluster["server"]
-        self._tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+        self.tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
         with tempfile.NamedTemporaryFile() as identity:
             for part in ("client-certificate-data", "client-key-data"):
                 identity.write(base64.b64decode(user[part]))
             identity.flush()
-            self._tls.load_cert_chain(identity.name)
+            self.tls.load_cert_chain(identity.name)
         self._idle: deque[http.client.HTTPSConnection] = deque()
 
     def get(self, path: str, **params: object) -> Any:
@@ -100,7 +100,7 @@ class Api:
         try:
             connection = self._idle.pop()
         except IndexError:
-            return http.client.HTTPSConnection(urlsplit(self.server).netloc, context=self._tls, timeout=60)
+            return http.client.HTTPSConnection(urlsplit(self.server).netloc, context=self.tls, timeout=60)
         if connection.sock:
             # An idle connection is readable only if the server has closed it. The next request opens it again.
             poller = select.poll()

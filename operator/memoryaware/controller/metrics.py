@@ -32,7 +32,7 @@ class Metrics:
         )
         self._requests = counter("api_requests", "Requests to the API server, watches aside.", "method")
         self._api_errors = counter("api_errors", "Failed requests, by HTTP status; 0 is no answer.", "code")
-        self.reconcile_errors = counter("reconcile_errors", "Passes over a job that ended in an error.")
+        self.reconcile_errors = counter("reconcile_errors", "Passes over a job, and watches, that ended in an error.")
         self.queue_depth = Gauge("memoryaware_queue_depth", "Jobs that wait for a worker.", registry=registry)
         self.leader = Gauge("memoryaware_leader", "1 while this process acts on jobs.", registry=registry)
         self.plan_duration = Histogram(

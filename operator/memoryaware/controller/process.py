@@ -126,6 +126,7 @@ class Operator:
                 await watch(self._connection, self._feed, self._config.namespaces, self._catch_signals)
                 return
             except Exception as error:  # kopf gives up on, say, a list that expires between its pages
+                self._metrics.reconcile_errors.inc()
                 log.warning("the watches stopped, and start again: %r", error)
                 await asyncio.sleep(_RETRY_SECONDS)
 

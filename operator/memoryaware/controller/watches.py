@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 import kopf
 
@@ -104,6 +104,8 @@ async def watch(connection: Connection, feed: Feed, namespaces: Sequence[str], o
         registry=_registry(connection, feed),
         settings=_settings(),
         standalone=True,
+        # Only peering uses it, but kopf would look up the user's name, which a container may not have.
+        identity=cast(Any, "memoryaware"),
         clusterwide=not namespaces,
         namespaces=list(namespaces),
     )

@@ -65,7 +65,7 @@ class World:
 
     async def _settle(self):
         ready = asyncio.get_running_loop()._ready
-        while ready:
+        while ready:  # noqa: ASYNC110
             await asyncio.sleep(0)
         if self.bugs:
             raise self.bugs[0]
