@@ -17,6 +17,7 @@ from support.spaces import Job, Space
 from testbed import wait_for
 
 HOSTNAME = "kubernetes.io/hostname"
+ON_SIGNAL = "until [ -e /tmp/go ]; do sleep 0.2; done"
 _WORKLOAD = Path(__file__).with_name("workload.py").read_text()
 
 
@@ -82,9 +83,15 @@ def is_ready(release: Release) -> bool:
 
 
 @contextmanager
+def own_cluster(v2: bool = False, nodes=(1536,), version: str | None = None) -> Iterator[testbed.Cluster]:
+    with testbed.start(f"agent-{uuid.uuid4().hex[:6]}", version, nodes) as cluster:
+        if v2:
+            cluster.add_v2_node(2048)
+        yield cluster
+
+
+@contextmanager
 def own_site(v2: bool = False, brake: bool = False, nodes=(1536,), version: str | None = None) -> Iterator[Site]:
     """On a cluster of its own. The operator runs on the first node, and jobs on the last."""
-    with testbed.start(f"agent-{uuid.uuid4().hex[:6]}", version, nodes) as cluster:
-        node = cluster.add_v2_node(2048) if v2 else cluster.nodes[-1]
-        with site_on(cluster, node, brake) as site:
-            yield site
+    with own_cluster(v2, nodes, version) as cluster, site_on(cluster, cluster.nodes[-1], brake) as site:
+        yield site

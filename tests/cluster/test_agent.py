@@ -7,7 +7,7 @@ import json
 import pytest
 import yaml
 
-from agent.sites import own_site, report_on, site_on, story, workload
+from agent.sites import ON_SIGNAL, own_cluster, report_on, site_on, story, workload
 from agent.workload import MI, blocks
 from memoryaware.api import names
 from memoryaware.api.quantity import parse_bytes
@@ -19,18 +19,21 @@ from support.manifests import container, job
 from support.spaces import history
 from testbed import TOOLBOX, wait_for
 
-pytestmark = pytest.mark.xdist_group("agent")  # one worker, so one installation
-slow = pytest.mark.slow
+# Loading the image takes the emulated node minutes, so all its tests share one, and this module.
+slow = [pytest.mark.slow, pytest.mark.timeout(1500)]
+
+
+@pytest.fixture(scope="module")
+def v2_cluster(embedded):
+    with own_cluster(v2=True) as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="module", params=["shared", pytest.param("v2", marks=slow), pytest.param("v2-brake", marks=slow)])
 def site(request, cluster):
-    if request.param == "shared":
-        opening = site_on(cluster, cluster.nodes[-1])
-    else:
-        request.getfixturevalue("embedded")
-        opening = own_site(v2=True, brake=request.param == "v2-brake")
-    with opening as site:
+    if request.param != "shared":
+        cluster = request.getfixturevalue("v2_cluster")
+    with site_on(cluster, cluster.nodes[-1], brake=request.param == "v2-brake") as site:
         yield site
 
 
@@ -110,7 +113,7 @@ def test_a_killed_child_ends_the_attempt_though_its_parent_hangs(site):
 def test_with_accept_a_killed_child_is_only_warned_of(site):
     if "cgroup v2" in site.release.logs("agent"):
         pytest.skip("on cgroup v2 the kubelet has the whole container killed")
-    running = site.run("hog 100; until [ -e /tmp/go ]; do sleep 0.1; done", cap="32Mi", memory={"onZeroExit": "Accept"})
+    running = site.run(f"hog 100; {ON_SIGNAL}", cap="32Mi", memory={"onZeroExit": "Accept"})
     (pod,) = running.running_pods()
     wait_for(lambda: report_on(running.pods()[0]), what="the kill to be reported")
     running.wait(lambda status: "OOM-killed" in story(status), "a warning")
@@ -200,3 +203,62 @@ def test_the_agent_may_change_only_its_report_on_our_pods_on_its_node(site, tmp_
     act_as_agent()  # a token that names no node
     assert "on its own node" in patch(ours, report)
     space.tidy()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+class TestBrake:
+    @pytest.fixture(scope="class")
+    def site(self, v2_cluster):
+        with site_on(v2_cluster, "v2node", brake=True) as site:
+            yield site
+
+    @staticmethod
+    def high(site, pod):
+        return site.exec(pod, "cat", "/sys/fs/cgroup/memory.high").strip()
+
+    def braked(self, site, script, **options):
+        running = site.run(container(script, "64Mi"), **options)
+        (pod,) = running.running_pods()
+        wait_for(lambda: self.high(site, pod) != "max", what="the brake")
+        assert int(self.high(site, pod)) == pytest.approx(0.9 * 64 * MI, rel=0.01)
+        return running, pod
+
+    @staticmethod
+    def set_agents(site, **selector):
+        path = site.space.path("apps/v1", "DaemonSet", "memory-aware-jobs-agent")
+        site.space.api.patch(path, {"spec": {"template": {"spec": {"nodeSelector": selector}}}})
+
+    def test_a_burst_is_slowed_until_it_is_grown_and_the_brake_is_lifted_at_the_cap(self, site):
+        running, pod = self.braked(site, f"{ON_SIGNAL}; hog 100; sleep 1d", cap="128Mi")
+        site.exec(pod, "touch", "/tmp/go")
+        wait_for(lambda: running.logs(pod) == "held 100 MiB\n", what="the burst to end")
+        wait_for(lambda: self.high(site, pod) == "max", what="the brake to be lifted")
+        summary = story(running.wait(lambda status: "Grown in place" in story(status)))
+        assert "brake slowed" in summary and len(running.pods()) == 1
+        running.delete()
+
+    def test_an_agent_that_is_removed_lifts_its_brakes(self, site):
+        running, pod = self.braked(site, "sleep 1d")
+        self.set_agents(site, absent="yes")
+        wait_for(lambda: not site.release.pods("agent"), what="the agent to go")
+        assert self.high(site, pod) == "max"
+        assert "brakedAt" not in report_on(running.pods()[0])["containers"]["main"]
+        self.set_agents(site, absent=None)
+        wait_for(lambda: self.high(site, pod) != "max", 200, "the next agent's brake")
+        running.delete()
+
+    def test_a_job_does_not_crawl_unnoticed_under_a_dead_agent(self, site):
+        running, pod = self.braked(site, "sleep 1d")
+        # With cgroup v2 a kill for memory takes the whole container, and leaves the agent no time to tidy up.
+        agent = site.agent()
+        unstartable = {"spec": {"containers": [{"name": "agent", "image": "localhost/absent:1"}]}}
+        site.exec(agent, "python", "-c", "b'x' * (1 << 30)", check=False)
+        site.space.api.patch(site.space.path("v1", "Pod", agent["metadata"]["name"]), unstartable, "strategic")
+        running.wait(lambda status: "stopped reporting while its brake was set" in story(status), timeout=200)
+        assert running.wait_for_event("BrakeAbandoned")["type"] == "Warning"
+        assert self.high(site, pod) != "max"
+
+        running.change(memory={"growInPlace": False})
+        site.space.api.delete(site.space.path("v1", "Pod", agent["metadata"]["name"]))
+        wait_for(lambda: self.high(site, pod) == "max", 200, "the next agent to lift the brake")
