@@ -1,4 +1,4 @@
-"""make bench [ONLY="name ..."]: each measurement on a fresh control plane."""
+"""make bench [ONLY="name ..."] [RUNS=n]: each measurement on a fresh control plane."""
 
 import json
 import os
@@ -62,7 +62,7 @@ def main(chosen):
         row = ROWS[name]
         runs = {who: [] for who in (("job", "ours") if row.job_qps else ("ours",)) if only in ("", who)}
         # In turns, so that a change in the machine's load falls on both.
-        for _ in range(row.runs):
+        for _ in range(int(os.environ.get("RUNS", row.runs))):
             for who, results in runs.items():
                 results.append(measure(row, who))
         for who, results in runs.items():

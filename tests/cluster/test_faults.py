@@ -37,7 +37,7 @@ def assert_exact_outcome(running, timeout=240):
 
 
 def under_way(running):
-    running.wait(lambda status: status["retries"], "a first retry")
+    running.wait(lambda status: status.get("retries"), "a first retry")
     return running
 
 
@@ -119,7 +119,7 @@ def test_pods_that_are_force_deleted_or_stripped_of_their_labels(space):
     script = f"[ $MEMORYAWARE_ATTEMPT = 1 ] && {HOLD}; exec hog 45"
     running = space.run(job(script, completions=3, parallelism=3, backoffLimit=0))
     deleted, removed, stripped = running.running_pods(3)
-    running.wait(lambda status: status["active"] == 3)
+    running.wait(lambda status: status.get("active") == 3)
     space.api.delete(space.path("v1", "Pod", deleted["metadata"]["name"]), gracePeriodSeconds=0)
     remove_by_force(space, removed)
     path = space.path("v1", "Pod", stripped["metadata"]["name"])
@@ -155,7 +155,7 @@ def test_a_deleted_namespace_goes_away(own_cluster):
 def test_nothing_is_written_while_nothing_changes(own_space):
     space = own_space()
     jobs = [space.run(each) for each in (job(FOR_EVER), job("exit 3", backoffLimit=0), job("true", suspend=True))]
-    jobs[0].wait(lambda status: status["ready"])
+    jobs[0].wait(lambda status: status.get("ready"))
     jobs[1].fail()
     space.wait_until_released()
     space.operator.kill()

@@ -14,6 +14,8 @@ from memoryaware.cluster.resources import Resource
 
 PAGE_SIZE = 500
 _WATCH_SECONDS = 300
+# By default the API server looks for unknown fields only to warn of them, which costs it time.
+_UNCHECKED = {"fieldValidation": "Ignore"}
 _PATCH_TYPES = {
     "merge": "application/merge-patch+json",
     "strategic": "application/strategic-merge-patch+json",
@@ -91,16 +93,16 @@ class Client:
                         raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                     yield event["type"], event["object"]
 
-    async def create(self, resource: Resource, body: Json, dry_run: bool = False) -> Json:
-        """Strict, so that a mistyped field is refused by name rather than dropped."""
-        params = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
+    async def create(self, resource: Resource, body: Json, dry_run: bool = False, strict: bool = True) -> Json:
+        """If `strict`, a mistyped field is refused by name rather than dropped."""
+        params = ({"fieldValidation": "Strict"} if strict else _UNCHECKED) | ({"dryRun": "All"} if dry_run else {})
         return await self._send("POST", resource.path(body["metadata"].get("namespace")), params, body)
 
     async def replace(self, resource: Resource, body: Json, subresource: str | None = None) -> Json:
         """The body's resourceVersion is a precondition: ApiError 409 if the object has changed."""
         metadata = body["metadata"]
         return await self._send(
-            "PUT", resource.path(metadata.get("namespace"), metadata["name"], subresource), {}, body
+            "PUT", resource.path(metadata.get("namespace"), metadata["name"], subresource), _UNCHECKED, body
         )
 
     async def patch(
@@ -112,7 +114,9 @@ class Client:
         kind: Literal["merge", "strategic", "json"] = "merge",
         subresource: str | None = None,
     ) -> Json:
-        return await self._send("PATCH", resource.path(namespace, name, subresource), {}, patch, _PATCH_TYPES[kind])
+        return await self._send(
+            "PATCH", resource.path(namespace, name, subresource), _UNCHECKED, patch, _PATCH_TYPES[kind]
+        )
 
     async def delete(self, resource: Resource, namespace: str | None, name: str, preconditions: Json) -> Json:
         options = {"preconditions": preconditions, "propagationPolicy": "Background"}

@@ -78,7 +78,7 @@ class Recorder:
     async def _send_waiting(self) -> None:
         while self._waiting:
             try:
-                await self._client.create(EVENTS, self._waiting.popleft())
+                await self._client.create(EVENTS, self._waiting.popleft(), strict=False)
             except (ApiError, NotLeaderError) as error:
                 log.debug("an Event was dropped: %s", error)
 

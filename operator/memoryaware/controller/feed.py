@@ -1,4 +1,8 @@
-"""Filling the caches: from watch events, and from whole lists, which alone show what was deleted unseen."""
+"""Filling the caches: from watch events, and from whole lists, which alone show what was deleted unseen.
+
+kopf watches all but the pods. There its work on each event was half of the operator's CPU time, and a new leader would
+see no change until kopf had listed them all a second time.
+"""
 
 import asyncio
 import logging
@@ -17,18 +21,19 @@ log = logging.getLogger(__name__)
 
 # Jobs before pods, so that no pod looks like an orphan.
 RESOURCES = (*surroundings.RESOURCES, JOBS, PODS)
-SELECTORS = {PODS: names.JOB_UID_LABEL}
 
 _LOOK_EVERY_SECONDS = 2
 # A relist that finds nothing leaves no trace in kopf's handlers, so sweeps are also regular: the rarer, the larger.
 _SWEEP_SECONDS = 60
 _SWEEP_OBJECTS_A_SECOND = 20
+_WATCH_PAUSES = (0.1, 0.5, 1, 2, 4)
 
 
 class Feed:
     def __init__(self, client: Client, cache: Cache, around: Surroundings, namespaces: Sequence[str]) -> None:
         self._client, self._cache, self._around, self._namespaces = client, cache, around, namespaces
         self._relisted_at: dict[Resource, float] = {}
+        self._pods_listed_at: dict[str | None, str] = {}
 
     @property
     def resources(self) -> list[Resource]:
@@ -67,17 +72,43 @@ class Feed:
 
     async def sweep(self, resource: Resource) -> None:
         for namespace in (self._namespaces if resource.namespaced else None) or (None,):
-            seen, version = set(), 0
-            async for page in self._client.pages(resource, namespace, SELECTORS.get(resource, "")):
-                version = version_of(page)
-                for body in page["items"] or ():
-                    seen.add(body["metadata"]["uid"])
-                    self._put(resource, body)
-            for known in list(self._known(resource)):
-                metadata = known["metadata"]
-                in_scope = namespace in (None, metadata.get("namespace"))
-                if in_scope and metadata["uid"] not in seen and version_of(known) <= version:
-                    self._evict(resource, known, version)
+            version = await self._sweep_in(resource, namespace)
+            if resource is PODS:
+                self._pods_listed_at[namespace] = version
+
+    async def _sweep_in(self, resource: Resource, namespace: str | None) -> str:
+        """Returns the version of the list."""
+        seen, version = set(), 0
+        async for page in self._client.pages(resource, namespace, names.JOB_UID_LABEL if resource is PODS else ""):
+            version = version_of(page)
+            for body in page["items"] or ():
+                seen.add(body["metadata"]["uid"])
+                self._put(resource, body)
+        for known in list(self._known(resource)):
+            metadata = known["metadata"]
+            in_scope = namespace in (None, metadata.get("namespace"))
+            if in_scope and metadata["uid"] not in seen and version_of(known) <= version:
+                self._evict(resource, known, version)
+        return str(version)
+
+    async def follow_pods(self) -> None:
+        await asyncio.gather(*(self._follow_pods_in(*each) for each in self._pods_listed_at.items()))
+
+    async def _follow_pods_in(self, namespace: str | None, version: str) -> None:
+        failures = 0
+        while True:
+            try:
+                version = version or await self._sweep_in(PODS, namespace)
+                async for kind, body in self._client.watch(PODS, namespace, version, names.JOB_UID_LABEL):
+                    version, failures = body["metadata"]["resourceVersion"], 0
+                    if kind != "BOOKMARK":
+                        self.take(PODS, kind, body)
+            except ApiError as error:
+                failures += 1
+                log.log(logging.INFO if error.status == 410 else logging.WARNING, "the watch on pods ended: %s", error)
+                if error.status == 410 or failures >= len(_WATCH_PAUSES):
+                    version = ""
+            await asyncio.sleep(_WATCH_PAUSES[min(failures, len(_WATCH_PAUSES) - 1)])
 
     def _evict(self, resource: Resource, known: Json, version: int) -> None:
         if resource is PODS:

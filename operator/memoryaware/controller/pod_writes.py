@@ -42,7 +42,8 @@ class PodWrites:
             return
         state, client = self._state, self._urgent if create.attempt > 1 else self._bulk
         try:
-            pod = await client.create(PODS, create.pod)
+            # The trial has checked the template's fields.
+            pod = await client.create(PODS, create.pod, strict=False)
         except ApiError as error:
             if not error.is_refusal:
                 state.pods_in_doubt.add(create.pod["metadata"]["name"])

@@ -117,6 +117,7 @@ class Operator:
         plain_jobs = Adopter(self._client, self._cache, self._around, announce, time.time)
         self._spawn(self._queue.run(lambda key: (jobs if "/" in key else plain_jobs).reconcile(key), self._on_error))
         self._spawn(self._recorder.run())
+        self._spawn(self._feed.follow_pods())
         self._spawn(self._feed.keep_sweeping())
         await self._watch()
 

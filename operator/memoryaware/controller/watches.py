@@ -1,4 +1,4 @@
-"""kopf keeps the watches. Its handlers only fill our caches: they write nothing and return nothing."""
+"""kopf's watches, on jobs and their surroundings. Its handlers only fill our caches, and write nothing."""
 
 import asyncio
 import itertools
@@ -10,8 +10,8 @@ import kopf
 
 from memoryaware.cluster.client import PAGE_SIZE
 from memoryaware.cluster.connection import Connection
-from memoryaware.cluster.resources import Resource
-from memoryaware.controller.feed import SELECTORS, Feed
+from memoryaware.cluster.resources import PODS, Resource
+from memoryaware.controller.feed import Feed
 
 _LOGIN_LASTS = timedelta(minutes=30)
 _LOGIN_PAUSE_SECONDS = 1
@@ -51,8 +51,6 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.chunk_size = PAGE_SIZE
     settings.watching.server_timeout, settings.watching.client_timeout = 300, 310
     settings.watching.connect_timeout = 10
-    for resource, selector in SELECTORS.items():
-        settings.watching.label_selectors[resource.group, resource.version, resource.plural] = selector
     return settings
 
 
@@ -73,7 +71,8 @@ def _registry(connection: Connection, feed: Feed) -> kopf.OperatorRegistry:
             feed.take(resource, event["type"], event["object"])
 
     for resource in feed.resources:
-        register(resource)
+        if resource is not PODS:
+            register(resource)
     return registry
 
 

@@ -2,11 +2,12 @@
 
 from memoryaware.diagnosis.capacity import is_eligible, reserved_by_node, survey
 from memoryaware.diagnosis.decide import diagnose, diagnose_lost
-from memoryaware.diagnosis.further import needs
+from memoryaware.diagnosis.further import SLOW_START_SECONDS, needs
 from memoryaware.diagnosis.refusals import diagnose_refusal, refused_quota_resources
 from memoryaware.diagnosis.verdict import Capacity, Evidence, Needs, NodeRoom, Options, Remedy, Shortage, Verdict
 
 __all__ = [
+    "SLOW_START_SECONDS",
     "Capacity",
     "Evidence",
     "Needs",

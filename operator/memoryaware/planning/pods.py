@@ -67,6 +67,7 @@ class PodView:
         "running",
         "seen_at",
         "size",
+        "starting",
         "uid",
         "version",
         "waiting_kind",
@@ -104,6 +105,9 @@ class PodView:
         touched = self.deleting or names.STOPPED_ANNOTATION in annotations
         # A quiet pod is plainly running, and a plan need not look inside.
         self.quiet = self.running and not touched and _is_uneventful(status, conditions, annotations)
+        self.starting = (
+            bool(self.node) and phase == "Pending" and not touched and _is_plainly_starting(status, conditions)
+        )
         # Unscheduled pods of one kind wait for the same reason, so a few can speak for all.
         self.waiting_kind = None if self.node or self.ended or touched else _waiting_kind(status, conditions)
         self._packed = _pack(pod)
@@ -147,8 +151,20 @@ def _position(name: str, job_name: str, job_uid: str) -> tuple[int, int]:
     return -1, 0
 
 
+def _is_marked(status: Json, conditions: Json) -> bool:
+    return bool(
+        status.get("reason") or conditions.keys() & {"DisruptionTarget", "TerminationTarget", "PodResizePending"}
+    )
+
+
+def _is_plainly_starting(status: Json, conditions: Json) -> bool:
+    statuses = (*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ()))
+    reasons = {((each.get("state") or {}).get("waiting") or {}).get("reason") for each in statuses}
+    return reasons <= {"ContainerCreating", "PodInitializing"} and not _is_marked(status, conditions)
+
+
 def _is_uneventful(status: Json, conditions: Json, annotations: Json) -> bool:
-    if status.get("reason") or conditions.keys() & {"DisruptionTarget", "TerminationTarget", "PodResizePending"}:
+    if _is_marked(status, conditions):
         return False
     if not all("running" in (each.get("state") or {}) for each in status.get("containerStatuses") or ()):
         return False

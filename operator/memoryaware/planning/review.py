@@ -7,7 +7,7 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.ledger import State
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.size import Size
-from memoryaware.diagnosis import Remedy, Verdict
+from memoryaware.diagnosis import SLOW_START_SECONDS, Remedy, Verdict
 from memoryaware.planning import in_place, stopping, waiting
 from memoryaware.planning.actions import Amend
 from memoryaware.planning.draft import Draft
@@ -32,6 +32,9 @@ def review(draft: Draft) -> None:
         elif pod.quiet and pod.node not in silent:
             waiting.reset_clock(draft, pod.index)
             in_place.keep_growable_true(draft, pod)
+        elif pod.starting and draft.now < pod.created + SLOW_START_SECONDS and pod.node not in silent:
+            waiting.pause_clock(draft, pod.index)
+            draft.plan.wake(pod.created + SLOW_START_SECONDS)
         elif pod.waiting_kind:
             unscheduled[pod.size, pod.waiting_kind].append(pod)
         elif ended := _look_at_unended(draft, pod):

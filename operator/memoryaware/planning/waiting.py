@@ -42,9 +42,7 @@ def watch(draft: Draft, pod: PodView, verdict: Verdict) -> None:
     if verdict.remedy is Remedy.WAIT:
         draft.waits.append(Wait(pod.index, verdict))
     if verdict.cause not in BLOCKING_CAUSES:
-        if task.blocked_since:
-            blocked_for = task.blocked_for + max(0, now - task.blocked_since)
-            draft.ledger[pod.index] = task._replace(blocked_since=0, blocked_for=blocked_for)
+        pause_clock(draft, pod.index)
         if verdict.cause is Cause.WAITING_FOR_NODE and _can_shrink(draft, pod):
             _stop_at(draft, pod, pod.created + _NODE_COMES_WITHIN_SECONDS, Why.TOO_LARGE, verdict)
         return
@@ -73,6 +71,13 @@ def _stop_at(draft: Draft, pod: PodView, due: float, why: Why, verdict: Verdict)
         draft.plan.wake(due)
     elif not pod.deleting:
         draft.stop(pod, why, verdict)
+
+
+def pause_clock(draft: Draft, index: int) -> None:
+    task = draft.ledger[index]
+    if task.blocked_since:
+        blocked_for = task.blocked_for + max(0, int(draft.now) - task.blocked_since)
+        draft.ledger[index] = task._replace(blocked_since=0, blocked_for=blocked_for)
 
 
 def reset_clock(draft: Draft, index: int) -> None:
