@@ -157,7 +157,7 @@ def test_nothing_is_written_while_nothing_changes(own_space):
     jobs = [space.run(each) for each in (job(FOR_EVER), job("exit 3", backoffLimit=0), job("true", suspend=True))]
     jobs[0].wait(lambda status: status.get("ready"))
     jobs[1].fail()
-    space.wait_until_released()
+    wait_for(lambda: len(space.held_pods()) == 1, what="the failed pod's release")
     space.operator.kill()
     versions = [each.get()["metadata"]["resourceVersion"] for each in jobs]
     space.operator.start()

@@ -6,20 +6,10 @@ import sys
 
 import pytest
 
-from support.manifests import FOR_EVER, HOLD, container, job
+from support.manifests import FOR_EVER, HOLD, container, job, limit_range
 from support.running import ROOT, free_port
 from support.spaces import history, limits
 from testbed import wait_for
-
-
-def limit_range(**item):
-    spec = {"limits": [{"type": "Container", **{key: {"memory": amount} for key, amount in item.items()}}]}
-    return {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "sizes"}, "spec": spec}
-
-
-def add_quota(space, hard):
-    space.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": hard}})
-    wait_for(lambda: space.api.get(space.path("v1", "ResourceQuota", "team"))["status"].get("used"), what="the quota")
 
 
 @pytest.mark.main_case
@@ -112,7 +102,7 @@ def test_a_limit_range_gives_the_start_and_the_ceiling(own_space):
 
 def test_a_quota_is_a_reason_to_wait_and_then_the_ceiling(own_space):
     space = own_space()
-    add_quota(space, {"limits.memory": "100Mi"})
+    space.add_quota({"limits.memory": "100Mi"})
     lodger = space.run(job(container(HOLD, "50Mi")))
     (pod,) = lodger.running_pods()
     running = space.run(job("exec hog 500"))
@@ -125,7 +115,7 @@ def test_a_quota_is_a_reason_to_wait_and_then_the_ceiling(own_space):
 
 def test_finished_pods_that_use_up_a_quota_do_not_hang_the_job(own_space):
     space = own_space()
-    add_quota(space, {"count/pods": "2"})
+    space.add_quota({"count/pods": "2"})
     status = space.run(job("true", completions=5)).succeed()
     assert any("count/pods" in line for line in status["summary"])
 

@@ -37,3 +37,8 @@ def as_batch_job(manifest, adopted=False):
         spec["managedBy"] = "memoryaware.dev/operator"
         metadata["annotations"] = {"memoryaware.dev/max": manifest["spec"]["memory"]["max"]}
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
+
+
+def limit_range(**item):
+    spec = {"limits": [{"type": "Container", **{key: {"memory": amount} for key, amount in item.items()}}]}
+    return {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "sizes"}, "spec": spec}

@@ -64,6 +64,10 @@ class Space:
     def pods(self, **selectors):
         return self.api.get(self.path("v1", "Pod"), **selectors)["items"]
 
+    def add_quota(self, hard):
+        self.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": hard}})
+        wait_for(lambda: self.api.get(self.path("v1", "ResourceQuota", "team"))["status"].get("used"), what="the quota")
+
     def held_pods(self):
         return [pod for pod in self.pods() if "memoryaware.dev/tracking" in pod["metadata"].get("finalizers", ())]
 
