@@ -11,14 +11,14 @@ PODS = 110
 SCRIPTS = {
     "idle": "exec sleep 1d",
     # The dearest case: a cgroup full of cache hides a growing heap, so memory.stat must be read again and again.
-    "full of page cache": "dd if=/dev/zero of=/tmp/file bs=64k count=224 conv=fsync; exec sleep 1d",
+    "full of page cache": "dd if=/dev/zero of=/tmp/file bs=64k count=320 conv=fsync; exec sleep 1d",
 }
 
 
 def measure(site: Site, seconds: int) -> None:
     print(f"The agent beside {PODS} pods, over {seconds} s")
     for label, script in SCRIPTS.items():
-        running = site.run(container(script, "16Mi", "4Mi"), completions=PODS, parallelism=PODS)
+        running = site.run(container(script, "24Mi", "4Mi"), completions=PODS, parallelism=PODS)
         wait_for(lambda: len(site.space.pods(**_running(site))) == PODS, 1800, f"{PODS} running pods")
         before, _ = _look(site)
         started = time.monotonic()
