@@ -95,6 +95,14 @@ def test_a_job_whose_memory_aware_job_is_deleted_fails_rather_than_runs_twice(sp
     assert final_condition(plain.fail())["reason"] == "MemoryAwareJobDeleted"
 
 
+def test_a_job_that_is_given_more_completions_fails_rather_than_skips_them(space):
+    plain = space.run(adopted(HOLD, completions=1, parallelism=1, completionMode="Indexed"))
+    plain.wait(lambda status: status.get("active"))
+    plain.change(completions=2, parallelism=2)
+    assert "spec.completions" in final_condition(plain.fail())["message"]
+    wait_for(lambda: not plain.pods(), what="its pod to go")
+
+
 def test_a_helm_hook_waits_for_it_and_can_run_again(space, tmp_path):
     hook = adopted("exec hog 45", name="migrate", annotations={"helm.sh/hook": "pre-install,pre-upgrade"})
     (tmp_path / "templates").mkdir()

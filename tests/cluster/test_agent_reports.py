@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from memoryaware.api import names
 from support.manifests import container, job
 from support.spaces import history
@@ -24,7 +22,6 @@ def test_a_pod_left_crawling_by_a_dead_agent_is_retried(space):
     running.wait_for_event("BrakeAbandoned")
 
 
-@pytest.mark.xfail(strict=True, reason="review._look_at_ended does not use in_place.size_at_death")
 def test_a_cap_that_was_reached_only_after_the_kill_is_still_tried(space):
     running = run_and_report(space, {"kills": 1, "limitAtKill": 32 << 20}, cap="64Mi")
     assert history(running.succeed()) == [("OOMKilled", "32Mi"), ("Completed", "64Mi")]

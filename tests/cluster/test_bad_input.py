@@ -37,6 +37,11 @@ REFUSED = {
     "many tasks": (job("true", completions=100_001), "spec.completions", "100000"),
     "many at once": (job("true", parallelism=10_001), "spec.parallelism", "10000"),
     "mistyped field": (job("true", memory={"factr": 2}), "spec.memory.factr", "unknown field"),
+    "FailIndex alone": (
+        job("true", podFailurePolicy={"rules": [{"action": "FailIndex", "onPodConditions": [{"type": "X"}]}]}),
+        "spec.backoffLimitPerIndex",
+        "FailIndex",
+    ),
     "indexes alone": (job("true", indexes="1"), "spec.indexes", "needs completions"),
 }
 

@@ -52,7 +52,7 @@ def test_a_nightly_jvm_cronjob_under_a_limit_range_and_a_quota(own_space):
     space.cluster.ensure_image(JVM)
     space.create(limit_range(default="200Mi", max="600Mi"))
     space.add_quota({"limits.memory": "1Gi"})
-    program = "class Main { public static void main(String[] a) { System.out.println(new byte[Integer.parseInt(a[0]) << 20]); } }"
+    program = "class Main { public static void main(String[] a) { var b = new byte[Integer.parseInt(a[0]) << 20]; } }"
     heap = [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx$(MEMORYAWARE_HEAP_MIB)m"}]
 
     def night(number, input_mib):

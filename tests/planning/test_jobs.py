@@ -12,6 +12,7 @@ from memoryaware.api.quantity import MI
 from memoryaware.api.size import ContainerSize, Role, Size
 from support.manifests import container, job
 from support.planned import Planned, planned
+from support.spaces import limits
 
 
 def conditions(run):
@@ -143,3 +144,31 @@ def test_the_status_of_100000_tasks_half_of_them_failed_at_random_stays_under_25
     assert [run.ledger[index].cause for index in ledger.indexes(State.FAILED)[:500]] == [
         ledger[index].cause for index in ledger.indexes(State.FAILED)[:500]
     ]
+
+
+def test_a_work_queue_is_not_complete_while_it_owes_a_memory_retry():
+    assert planned(job("", parallelism=2)).oom(0).end(1).preempt(0).limit() == "64Mi"
+
+
+def test_a_deadline_does_not_blame_a_kill_that_was_cured():
+    run = planned(job("", activeDeadlineSeconds=100)).oom()
+    run.start()
+    assert run.wait(100).status["cause"] == "DeadlineExceeded"
+
+
+def test_a_pod_that_no_scheduler_looks_at_does_not_wait_in_silence():
+    assert '"volcanoo"' in planned(job("", pod={"schedulerName": "volcanoo"})).wait(60).status["message"]
+
+
+def test_a_learned_size_gives_way_to_what_another_container_needs():
+    run = planned(job("", container("", name="helper"), cap="96Mi", completions=3, parallelism=2)).oom(0).oom(1)
+    assert run.end(0).end(1).limit(2) == "64Mi"
+    helper = run.end(2, settle=False).pods[2, 1]["status"]["containerStatuses"][1]
+    helper["state"]["terminated"] |= {"reason": "OOMKilled", "exitCode": 137}
+    assert limits(run.settle().live[2]) == {"main": "32Mi", "helper": "64Mi"}
+
+
+def test_a_pod_level_limit_that_the_api_server_derived_is_not_grown():
+    run = planned(job("", container("", "400Mi", name="helper")))
+    run.live[0]["spec"]["resources"] = {"limits": {"memory": "432Mi"}}
+    assert run.oom().limit() == "64Mi" and "resources" not in run.live[0]["spec"]

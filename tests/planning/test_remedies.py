@@ -42,7 +42,7 @@ ENDS = {
         ("bare 137", {"memory": {"maxGuesses": 0}}, "BackoffLimitExceeded"),
         ("bare 137", {"cap": "32Mi"}, "BackoffLimitExceeded"),
         ("exit 1", {}, "BackoffLimitExceeded"),
-        ("exit 1", rule("FailIndex", **ANY_CODE) | {"backoffLimit": 6}, "FailedIndexes"),
+        ("exit 1", rule("FailIndex", **ANY_CODE) | {"backoffLimit": 6, "backoffLimitPerIndex": 6}, "FailedIndexes"),
     ],
 )
 def test_the_first_match_decides(end, spec, expected):
@@ -149,3 +149,27 @@ def test_a_larger_node_gets_a_minute_to_appear():
     run.live[0]["status"]["conditions"] = [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]
     assert run.settle().wait(59).limit() == "1600Mi"
     assert run.wait(1).limit() == "1Gi"
+
+
+def test_a_failure_policy_does_not_see_the_exit_code_that_our_own_stop_caused():
+    ignoring = rule("Ignore", onExitCodes={"operator": "In", "values": [143]})
+    run = planned(job("", container("", name="helper"), backoffLimit=0, **ignoring))
+    main, helper = run.start()["status"]["containerStatuses"]
+    main["state"] = {"terminated": {"exitCode": 1, "reason": "Error", "finishedAt": format_time(run.now)}}
+    run.now += 1
+    assert run.plan().stops
+    helper["state"] = {"terminated": {"exitCode": 143, "reason": "Error"}}
+    assert run.settle().status["reason"] == "BackoffLimitExceeded"
+
+
+def test_the_blocked_clock_starts_afresh_after_a_run_that_no_plan_saw():
+    def block(pod):
+        waiting = {"name": "main", "state": {"waiting": {"reason": "ErrImagePull"}}}
+        pod["spec"]["nodeName"], pod["status"]["containerStatuses"] = "node", [waiting]
+
+    run = planned(job(""))
+    block(run.live[0])
+    assert run.wait(5).status["reason"] == "ImageUnavailable"
+    run.now += 5000
+    block(run.oom().live[0])
+    assert (run.wait(5).status["reason"], run.limit()) == ("ImageUnavailable", "64Mi")

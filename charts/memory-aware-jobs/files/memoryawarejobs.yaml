@@ -100,6 +100,10 @@ spec:
             - fieldPath: .backoffLimitPerIndex
               message: can be changed, but not added or removed
               rule: has(self.backoffLimitPerIndex) == has(oldSelf.backoffLimitPerIndex)
+            - fieldPath: .backoffLimitPerIndex
+              message: is required with a FailIndex rule, as in a Job
+              rule: has(self.backoffLimitPerIndex) || !has(self.podFailurePolicy) || self.podFailurePolicy.rules.all(each,
+                each.action != 'FailIndex')
             - fieldPath: .indexes
               message: needs completions, the number of tasks that it chooses from
               rule: '!has(self.indexes) || has(self.completions)'

@@ -58,6 +58,8 @@ class Task(NamedTuple):
     """Seconds blocked before `blocked_since`. The clock pauses in a queue, and outlives a pod that never started."""
     held_to_node: bool = False
     """No larger node came when it was asked for, so the largest node is now a ceiling."""
+    grown: tuple[str, ...] = ()
+    """The containers that have run short. What the others have above the written size was only learned."""
 
     @property
     def cause(self) -> Cause | None:

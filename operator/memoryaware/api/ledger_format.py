@@ -110,6 +110,7 @@ def _read_size(stored: list[Any]) -> Size:
 
 def _read_task(row: list[Any], sizes: list[Size | None]) -> Task:
     state, attempt, size, too_small, causes, *rest = row
+    rest = [tuple(each) if isinstance(each, list) else each for each in rest]
     return Task(State(state), int(attempt), sizes[size], sizes[too_small], tuple(map(Cause, causes)), *rest)
 
 

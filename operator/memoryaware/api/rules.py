@@ -83,6 +83,12 @@ SPEC_RULES = [
         fieldPath=".backoffLimitPerIndex",
     ),
     rule(
+        "has(self.backoffLimitPerIndex) || !has(self.podFailurePolicy) || "
+        "self.podFailurePolicy.rules.all(each, each.action != 'FailIndex')",
+        "is required with a FailIndex rule, as in a Job",
+        fieldPath=".backoffLimitPerIndex",
+    ),
+    rule(
         "!has(self.indexes) || has(self.completions)",
         "needs completions, the number of tasks that it chooses from",
         fieldPath=".indexes",

@@ -15,6 +15,7 @@ import aiohttp
 import orjson
 from kubernetes.aio import config
 from kubernetes.aio.client import ApiClient, Configuration
+from kubernetes.aio.config.kube_config import KubeConfigMerger
 
 from memoryaware import __version__
 from memoryaware.api.base import Json
@@ -34,10 +35,29 @@ async def _load(kubeconfig: str | None, context: str | None) -> tuple[Any, str]:
         if not path and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(client_configuration=configuration)
             return configuration, _OWN_NAMESPACE_FILE.read_text().strip()  # noqa: ASYNC240
-        loader = await config.load_kube_config(path, context, client_configuration=configuration, persist_config=False)
-        return configuration, loader.current_context["context"].get("namespace") or "default"
+        return configuration, await _load_kubeconfig(configuration, path or "~/.kube/config", context)
     except Exception as error:  # the loader lets YAML, file and lookup errors through as they are
         raise NoClusterError(f"cannot use {path or '~/.kube/config'}: {clean(str(error), 200)}") from error
+
+
+async def _load_kubeconfig(configuration: Any, paths: str, context: str | None) -> str:
+    """The client's loader, corrected where it would act as another user, or on another cluster, than kubectl does."""
+    files = KubeConfigMerger(paths).config_files.values()
+    context = context or next(filter(None, (each.get("current-context") for each in files)), None)
+    loader = await config.load_kube_config(paths, context, client_configuration=configuration, persist_config=False)
+    chosen = loader.current_context["context"]
+    users = (
+        each.get("user") or {}
+        for file in files
+        for each in file.get("users") or ()
+        if each["name"] == chosen.get("user")
+    )
+    user = next(users, {})
+    if user.get("as"):
+        raise ValueError("it impersonates a user (as), which is not supported")
+    if "exec" in user and not (configuration.api_key or configuration.cert_file):
+        raise ValueError(f"its credential plugin, {user['exec'].get('command')}, failed: run kubectl to see why")
+    return str(chosen.get("namespace") or "default")
 
 
 class Connection:
@@ -51,6 +71,8 @@ class Connection:
         self.uses_proxy = bool(getproxies().keys() & {"http", "https", "all"})
         # Looking for proxies costs aiohttp a trip to a thread on every request.
         configuration.client_session_kwargs = {"trust_env": self.uses_proxy}
+        # No limit: watches hold their connections, and the Lease must never wait for one.
+        configuration.connection_pool_maxsize = 0
         self._api = ApiClient(configuration)
         self._source = source
         self._timeout = timeout
@@ -71,7 +93,7 @@ class Connection:
     async def authorization(self) -> str | None:
         """The Authorization header. A service account's token is read again as it rotates."""
         value: str | None = await self.configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
-        return value
+        return value and value.strip()
 
     async def reload_credentials(self) -> None:
         """Get a fresh token, from a file or an exec plugin."""

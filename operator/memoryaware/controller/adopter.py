@@ -36,6 +36,10 @@ class Adopter:
         if state is None or state.job is None:
             return await self._adopt(batch_job)
         job = state.job
+        if batch_job["spec"].get("completions") != job.raw_spec.get("completions"):
+            # To go on would report as complete a Job whose new indexes never ran.
+            await self._client.delete(JOBS, job.namespace, job.name, {"uid": job.uid})
+            return await self._refuse(batch_job, "spec.completions was changed, which this operator cannot follow.")
         if not job.status.finished:
             await self._pass_on_changes(batch_job, job)
         if job.status.observed_generation < 0:

@@ -42,6 +42,8 @@ class JobState:
     fresh_successes: int = 0
 
     admitted: Size | None = None
+    priority_class: str | None = None
+    profile_problem: str = ""
     refusal: Refusal | None = None
     refused_resizes: set[str] = field(default_factory=set)
     memos: dict[object, Memo] = field(default_factory=dict)
@@ -118,19 +120,16 @@ class Cache:
         state.job, state.is_gone = None, True
         self.notify(state.key, PROMPTLY)
 
-    def put_pod(self, body: Json, is_fresh: bool = False, last_seen: PodView | None = None) -> None:
-        """`is_fresh`: it was read just now. A pod that loses its label is reported as deleted, yet still exists."""
+    def put_pod(self, body: Json, asked_by: JobState | None = None) -> None:
+        """`asked_by` has just read it by name. A pod that loses its label is reported as deleted, yet still exists."""
         uid, version = body["metadata"]["uid"], version_of(body)
         earlier = self.pods.get(uid)
-        if (earlier and earlier.version >= version) or self._tombstones.covers(uid, version + is_fresh):
+        if (earlier and earlier.version >= version) or self._tombstones.covers(uid, version + bool(asked_by)):
             return
-        pod = PodView(body, self._clock())
+        owner = (earlier.job_name, earlier.job_uid) if earlier else (asked_by.name, asked_by.uid) if asked_by else None
+        pod = PodView(body, self._clock(), owner)
         if not pod.job_uid:
-            # Stripped of its owner as well as its labels. Only our memory still ties it to a job.
-            known = earlier or last_seen
-            if known is None:
-                return
-            pod.take_identity_of(known)
+            return
         if earlier and earlier.job_uid != pod.job_uid:
             self._remove(earlier)
         state = self._state(pod.job_uid, pod.namespace, pod.job_name)
@@ -141,10 +140,8 @@ class Cache:
         self.pods[uid] = state.pods[pod.name] = pod
         state.unended += not pod.ended
         state.vanished.pop(pod.name, None)
-        if pod.held or earlier is None or (earlier.held and not earlier.ended):
+        if pod.held or earlier is None or not earlier.ended:
             self.notify(state.key, self._delay_for(state, pod, earlier))
-        elif pod.ended and not earlier.ended:
-            self.notify(state.key, PROMPTLY)
 
     def _delay_for(self, state: JobState, pod: PodView, earlier: PodView | None) -> float:
         if state.job is None:

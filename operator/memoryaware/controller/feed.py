@@ -88,7 +88,7 @@ class Feed:
             metadata = known["metadata"]
             in_scope = namespace in (None, metadata.get("namespace"))
             if in_scope and metadata["uid"] not in seen and version_of(known) <= version:
-                self._evict(resource, known, version)
+                self._evict(resource, known)
         return str(version)
 
     async def follow_pods(self) -> None:
@@ -106,13 +106,14 @@ class Feed:
             except ApiError as error:
                 failures += 1
                 log.log(logging.INFO if error.status == 410 else logging.WARNING, "the watch on pods ended: %s", error)
-                if error.status == 410 or failures >= len(_WATCH_PAUSES):
+                if error.status == 410 or (failures >= len(_WATCH_PAUSES) and error.status != 429):
                     version = ""
+                await asyncio.sleep(min(error.retry_after, _SWEEP_SECONDS))
             await asyncio.sleep(_WATCH_PAUSES[min(failures, len(_WATCH_PAUSES) - 1)])
 
-    def _evict(self, resource: Resource, known: Json, version: int) -> None:
+    def _evict(self, resource: Resource, known: Json) -> None:
         if resource is PODS:
-            self._cache.drop_pod(known["metadata"]["uid"], version)
+            self._cache.drop_pod(known["metadata"]["uid"], version_of(known))
         else:
             self.take(resource, "DELETED", known)
 
@@ -139,7 +140,8 @@ class Feed:
                     continue
                 count = sum(1 for _ in self._known(resource))
                 try:
-                    if count:
+                    # To look for pods costs the API server most, and the watch on them misses nothing.
+                    if count or resource is not PODS:
                         await self.sweep(resource)
                     due[resource] = clock() + max(_SWEEP_SECONDS, count / _SWEEP_OBJECTS_A_SECOND)
                 except ApiError as error:

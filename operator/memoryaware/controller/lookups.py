@@ -10,7 +10,7 @@ import orjson
 
 from memoryaware.api.base import Json
 from memoryaware.api.quantity import parse_bytes
-from memoryaware.api.size import Size, size_of
+from memoryaware.api.size import size_of
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import DAEMON_SETS, EVENTS, JOBS, LIMIT_RANGES, PODS, Resource
@@ -41,7 +41,7 @@ class Lookups:
     def __init__(self, client: Client, cache: Cache, around: Surroundings, clock: Callable[[], float]) -> None:
         self._client, self._cache, self._around, self._clock = client, cache, around, clock
         self._reserved: dict[str, tuple[float, int]] = {}
-        self._trials: dict[bytes, tuple[float, Size]] = {}
+        self._trials: dict[bytes, tuple[float, Json]] = {}
         self._trial_turn: dict[bytes, asyncio.Lock] = {}
 
     async def settle_doubts(self, state: JobState) -> None:
@@ -71,7 +71,7 @@ class Lookups:
         known = state.pods.get(name)
         body = await self._client.get(PODS, state.namespace, name)
         if body:
-            self._cache.put_pod(body, is_fresh=True, last_seen=state.vanished.get(name))
+            self._cache.put_pod(body, asked_by=state)
         else:
             found.absent_pods.add(name)
             if known:
@@ -148,14 +148,15 @@ class Lookups:
         rules = [each["spec"] for each in self._around.in_namespace(LIMIT_RANGES, state.namespace)]
         key = hashlib.sha256(orjson.dumps([likeness, rules])).digest()
         async with self._trial_turn.setdefault(key, asyncio.Lock()):
-            until, admitted = self._trials.get(key, (0, None))
+            until, admitted = self._trials.get(key, (0, {}))
             try:
                 if self._clock() >= until:
-                    admitted = size_of((await self._client.create(PODS, pod, dry_run=True))["spec"])
+                    admitted = (await self._client.create(PODS, pod, dry_run=True))["spec"]
                     now = self._clock()
                     self._trials = {each: known for each, known in self._trials.items() if now < known[0]}
                     self._trials[key] = now + _TRIAL_SECONDS, admitted
-                state.admitted, state.refusal = admitted, None
+                state.admitted, state.priority_class = size_of(admitted), admitted.get("priorityClassName")
+                state.refusal = None
             except ApiError as error:
                 note_refusal(state, error, self._clock())
             finally:

@@ -97,6 +97,8 @@ async def _run(config: Config, release_pods: bool) -> None:
     try:
         if release_pods:
             await release_all_pods(Client(connection, Limiter(config.qps)), config.namespaces)
+        elif connection.configuration.tls_server_name:
+            raise NoClusterError("the kubeconfig sets tls-server-name, which kopf does not support")
         else:
             await Operator(connection, config).run()
     finally:

@@ -130,6 +130,8 @@ class Operator:
                 self._metrics.reconcile_errors.inc()
                 log.warning("the watches stopped, and start again: %r", error)
                 await asyncio.sleep(_RETRY_SECONDS)
+                # kopf looks for its resources only once, so they must be there when it starts.
+                await self._read_cluster()
 
     async def _read_cluster(self) -> Settings:
         """Nothing is planned before this, since a job seen without its pods would look as if it had lost them."""

@@ -4,6 +4,7 @@ import asyncio
 from weakref import WeakValueDictionary
 
 from memoryaware.api import names
+from memoryaware.api.text import clean
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import PROFILES
@@ -36,6 +37,9 @@ class ProfileWriter:
             try:
                 written = await (self._client.replace if known else self._client.create)(PROFILES, body)
             except ApiError as error:
+                if error.is_refusal:
+                    state.profile_problem = f"it cannot be written ({clean(error.message, 200)})"
+                    return
                 if error.status not in (404, 409):
                     raise
                 # The observations stay in the job's outbox, and its next pass brings them again.

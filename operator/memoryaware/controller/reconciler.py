@@ -88,6 +88,8 @@ class Reconciler:
         profile, problem = (
             around.profile(job.namespace, spec.memory.profile) if spec and spec.memory.profile else (None, "")
         )
+        if state.profile_problem and profile is not None:
+            profile, problem = None, state.profile_problem
         batch_job = around.batch_jobs.get(job.batch_job_uid or "")
         return Snapshot(
             job=job,
@@ -102,6 +104,7 @@ class Reconciler:
             profile=profile,
             profile_problem=problem,
             admitted=state.admitted,
+            priority_class=state.priority_class,
             refusal=state.refusal,
             refused_resizes=state.refused_resizes,
             vanished=state.vanished,
@@ -136,6 +139,8 @@ class Reconciler:
 
     def _remember(self, state: JobState, next_steps: Plan) -> None:
         state.memos, state.blocked = next_steps.memos, next_steps.blocked
+        if state.refusal and next_steps.prunes:
+            state.refusal = replace(state.refusal, made_room=True)
         for pod in next_steps.settled:
             pod.forget_body()
         if state.vanished:
@@ -175,9 +180,7 @@ class Reconciler:
             self._cache.notify(state.key, AT_ONCE)
 
     def _time_until_next(self, done: Plan) -> float:
-        if done.wants or any(
-            len(batch) >= self._settings.batch for batch in (done.creates, done.releases, done.prunes)
-        ):
+        if any(len(batch) >= self._settings.batch for batch in (done.creates, done.releases, done.prunes)):
             return 0
-        follow_up = BATCH_SECONDS if done.creates or done.releases or done.lesson else math.inf
+        follow_up = BATCH_SECONDS if done.creates or done.releases or done.lesson or done.wants else math.inf
         return min(follow_up, done.wake_at - self._clock())

@@ -112,8 +112,10 @@ async def watch(connection: Connection, feed: Feed, namespaces: Sequence[str], o
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
+        # After one watcher's error, kopf leaves the others running.
+        leftovers = {*tasks, *(task for task in asyncio.all_tasks() if task.get_name().startswith("watcher for "))}
+        for task in leftovers:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*leftovers, return_exceptions=True)
     for task in ended:
         task.result()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memoryaware.api.base import Json
-from memoryaware.api.causes import Cause
+from memoryaware.api.causes import MEMORY_CAUSES, Cause
 from memoryaware.api.ledger import Ledger, State, Task
 from memoryaware.api.size import Size, containers_of, size_of
 from memoryaware.api.spec import Spec
@@ -14,6 +14,7 @@ from memoryaware.api.tally import Ending
 from memoryaware.api.timestamps import parse_time
 from memoryaware.diagnosis import NodeRoom, Options, Verdict
 from memoryaware.planning.actions import Event, Plan, StopPod
+from memoryaware.planning.ended import terminations
 from memoryaware.planning.pods import PodView
 from memoryaware.planning.snapshot import Snapshot
 from memoryaware.planning.stops import Stop, Why
@@ -65,7 +66,8 @@ class Draft:
 
     @cached_property
     def rules(self) -> NamespaceRules:
-        return namespace_rules(self.snapshot.limit_ranges, self.snapshot.quotas, self.template["spec"])
+        pod_spec = {"priorityClassName": self.snapshot.priority_class} | self.template["spec"]
+        return namespace_rules(self.snapshot.limit_ranges, self.snapshot.quotas, pod_spec)
 
     @cached_property
     def start(self) -> Start:
@@ -78,8 +80,13 @@ class Draft:
         memory = self.spec.memory
         return Options(memory.error_patterns, memory.on_zero_exit == "Accept", self.cap.amount)
 
+    def as_written(self, size: Size) -> Size:
+        """Without the pod-level limit that newer API servers derive from the containers', and that must not grow."""
+        return size._replace(pod_limit=0) if size.pod_limit and not self.written.pod_limit else size
+
     def as_admitted(self, size: Size) -> Size:
         """Our own containers at this size, with what admission adds to a pod today."""
+        size = self.as_written(size)
         if self.snapshot.admitted is None:
             return size
         own = tuple(each for each in size.containers if each.name in self.own_containers)
@@ -112,6 +119,11 @@ class Draft:
     @property
     def is_winding_down(self) -> bool:
         return self.tally.ending is not None or self.spec.suspend
+
+    def is_wanted(self, task: Task) -> bool:
+        """Once a worker has succeeded, a work queue is empty. But work that died for memory is still undone."""
+        drained = self.tally.work_queue and self.ledger.count(State.SUCCEEDED)
+        return not drained or not MEMORY_CAUSES.isdisjoint(task.causes)
 
     def count(self, wanted: Callable[[Task], bool]) -> int:
         return sum(count for task, count in self.ledger.groups() if wanted(task))
@@ -155,7 +167,9 @@ class Draft:
         if len(self.plan.stops) >= self.snapshot.settings.batch:
             self.plan.wake(self.now)
             return
-        mark = Stop(why=why, at=int(self.now), verdict=verdict).to_annotation()
+        done = dict(terminations(pod.body)) if why is Why.DEAD else None
+        running = () if done is None else tuple(each.name for each in pod.size.containers if each.name not in done)
+        mark = Stop(why=why, at=int(self.now), verdict=verdict, running=running).to_annotation()
         self.plan.stops.append(StopPod(pod, mark, keep_logs=verdict is not None and bool(pod.node)))
 
     def command(self, verb: str, name: str) -> str:

@@ -54,6 +54,10 @@ class Ended:
         return parse_time((self.pod.get("status") or {}).get("startTime"))
 
     @property
+    def has_run(self) -> bool:
+        return any(parse_time(terminated.get("finishedAt")) for _, terminated in terminations(self.pod))
+
+    @property
     def seconds(self) -> int:
         return max(0, int(self.finished_at - self.started_at)) if self.started_at else 0
 

@@ -12,14 +12,13 @@ from memoryaware.api.timestamps import describe_duration
 from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.planning.decision import sentences
 from memoryaware.planning.draft import Draft
-from memoryaware.planning.starting import is_wanted
 from memoryaware.planning.stopping import stop_surplus
 from memoryaware.planning.stops import Why
 from memoryaware.planning.story import latest_failed_attempt, what_waits
 
 
 def conclude(draft: Draft) -> None:
-    """In the Job controller's order, except that work which is all done beats a deadline that we noticed late."""
+    """The deadline comes last, unlike in a Job: what was settled in time beats a deadline that we noticed late."""
     for check in (_too_many_failures, _all_tasks_ended_badly, _success_policy, _all_succeeded, _deadline):
         if draft.tally.ending is None:
             check(draft)
@@ -57,7 +56,7 @@ def _nothing_is_left(draft: Draft) -> bool:
         return False
     if draft.tally.work_queue and not len(draft.ledger):
         return False
-    return not draft.count(lambda task: not task.finished and is_wanted(draft, task))
+    return not draft.count(lambda task: not task.finished and draft.is_wanted(task))
 
 
 def _all_tasks_ended_badly(draft: Draft) -> None:
@@ -124,7 +123,7 @@ def _deadline(draft: Draft) -> None:
     message = f"The job was active for longer than {describe_duration(allowed)} (activeDeadlineSeconds)."
     if wait:
         draft.end(False, Reason.DEADLINE_EXCEEDED, f"{message} At that moment: {wait.message}", wait.cause)
-    elif latest:
+    elif latest and latest.index in draft.ledger.due:
         draft.end(
             False, Reason.DEADLINE_EXCEEDED, f"{message} Its last failure was {latest.cause}.", Cause(latest.cause)
         )

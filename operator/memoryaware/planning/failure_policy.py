@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memoryaware.api.base import Json
 from memoryaware.api.spec import OnExitCodes, OnPodCondition, PodFailurePolicy
 from memoryaware.planning.ended import terminations
+from memoryaware.planning.stops import stop_of
 
 
 class Match(NamedTuple):
@@ -25,7 +26,9 @@ def match_failure(policy: PodFailurePolicy | None, pod: Json, conditions_only: b
 
 
 def _has_exit_code(pod: Json, wanted: OnExitCodes) -> bool:
-    codes = (ended.get("exitCode") for name, ended in terminations(pod) if wanted.container_name in (None, name))
+    stop = stop_of(pod)
+    own = ((name, ended) for name, ended in terminations(pod) if not (stop and name in stop.running))
+    codes = (ended.get("exitCode") for name, ended in own if wanted.container_name in (None, name))
     return any((code in wanted.values) == (wanted.operator == "In") for code in codes if code)
 
 

@@ -55,6 +55,9 @@ def keep_growable_true(draft: Draft, pod: PodView, stuck: bool = False) -> str:
     if pod.growable is None:
         return ""
     listed = "" if stuck or pod.kueue or pod.uid in draft.snapshot.refused_resizes else growable(draft, pod.size)
+    if pod.uid in draft.snapshot.refused_resizes:
+        line = f"The API server refused to grow a pod on {pod.node} in place. If it runs out, it is retried with more."
+        draft.note("resize", line, "NoRoomToGrow", warning=True)
     if listed != pod.growable:
         draft.plan.amends.append(Amend(pod, {"annotations": {names.GROWABLE_ANNOTATION: listed}}))
     return listed

@@ -53,14 +53,15 @@ def mirrored(batch_job: Json, job: JobView, now: float) -> Json:
 def refused(batch_job: Json, message: str, now: float, reason: str = Reason.INVALID_SPEC) -> Json:
     """For a Job that cannot be run."""
     earlier, time = batch_job.get("status") or {}, format_time(now)
-    kept = [each for each in earlier.get("conditions") or () if each["type"] == ConditionType.SUSPENDED]
-    kinds = (ConditionType.FAILURE_TARGET, ConditionType.FAILED)
-    return earlier | {
-        "conditions": [*kept, *(_condition(kind, "True", reason, message, time) for kind in kinds)],
-        "startTime": earlier.get("startTime") or time,
-        "active": 0,
-        "ready": 0,
-    }
+    kept = [each for each in earlier.get("conditions") or () if each["status"] == "True"]
+    known = {each["type"] for each in kept}
+    # A verdict that the Job already shows cannot be taken back.
+    succeeded = ConditionType.SUCCESS_CRITERIA_MET in known
+    kinds = (ConditionType.COMPLETE,) if succeeded else (ConditionType.FAILURE_TARGET, ConditionType.FAILED)
+    added = [_condition(kind, "True", reason, message, time) for kind in kinds if kind not in known]
+    counts = {key: earlier[key] for key in ("succeeded", "failed") if key in earlier}
+    times = {"startTime": earlier.get("startTime") or time} | ({"completionTime": time} if succeeded else {})
+    return counts | times | {"conditions": [*kept, *added], "ready": 0, "terminating": 0}
 
 
 def _condition(kind: str, status: str, reason: str, message: str, time: str) -> Json:

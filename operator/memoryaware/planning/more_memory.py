@@ -26,8 +26,22 @@ def wanted_size(draft: Draft, ended: Ended, parts: dict[str, int]) -> Size:
     return retry_size(draft, ended.size, grow_limits(ended.size, parts, draft.spec.memory), parts)
 
 
+def _without_learned(draft: Draft, size: Size, grown: tuple[str, ...]) -> Size:
+    for written in draft.start.size.containers:
+        own = size.container(written.name)
+        if own and own.name not in grown and own.limit > written.limit:
+            size = size.with_container(written)
+    return size
+
+
 def grow(draft: Draft, task: Task, died: Size, wanted: Size, ceilings: tuple[Ceiling, ...]) -> Decision:
-    outgrown = task._replace(size=wanted, too_small=died)
+    grown = tuple(
+        sorted({*task.grown, *(each.name for each in wanted.containers if each != died.container(each.name))})
+    )
+    if fit(died, wanted, ceilings).ceiling:
+        # What this task is known to need comes before what other tasks needed.
+        wanted = _without_learned(draft, wanted, grown)
+    outgrown = task._replace(size=wanted, too_small=died, grown=grown)
     if task.too_small and not fit(task.too_small, died, ()).grew:
         return Decision(
             given_up(outgrown, Reason.MEMORY_CAP_REACHED),
@@ -46,6 +60,10 @@ def at_ceiling(draft: Draft, ceiling: Ceiling | None) -> str:
         return f"The pod has all that {ceiling}. {ceiling.way_out} Then: {retry}"
     more = f"{retry} --max {describe_bytes(next_amount(ceiling.amount, draft.spec.memory))}"
     way_out = f"Raise memory.max while the job runs, or afterwards: {more}" if draft.is_array else f"To go on: {more}"
+    filled = [each for each in draft.start.size.containers if each.name in draft.start.filled]
+    if filled and len(filled) < len(draft.own_containers):
+        share = f'{describe_bytes(filled[0].limit)} was filled in for "{filled[0].name}", which may need less'
+        return f"The pod has all that {ceiling}; of that, {share}. {way_out}"
     return f"The pod has all that {ceiling}. {way_out}"
 
 

@@ -23,7 +23,8 @@ def open_draft(snapshot: Snapshot, spec: Spec) -> Draft:
             draft.ledger.extend(spec.slots - len(draft.ledger))
         if draft.cap.amount > draft.tally.cap:
             _reopen_capped_tasks(draft)
-        draft.tally.cap = draft.cap.amount
+        if not draft.plan.wants:
+            draft.tally.cap = draft.cap.amount
     return draft
 
 
@@ -52,13 +53,13 @@ def _resume(draft: Draft, text: str) -> None:
 
 
 def _reopen_capped_tasks(draft: Draft) -> None:
-    ceilings = draft.ceilings() or ()
     reopened = 0
     for index in draft.ledger.indexes(State.FAILED):
         task = draft.ledger[index]
         if task.reason != Reason.MEMORY_CAP_REACHED or not task.size or not task.too_small:
             continue
-        if fit(task.too_small, task.size, ceilings).grew:
+        ceilings = draft.ceilings(task.held_to_node)
+        if ceilings and fit(task.too_small, task.size, ceilings).grew:
             draft.ledger[index] = task._replace(
                 state=State.DUE, attempt=task.attempt + 1, reason="", skips_backoff=True
             )

@@ -1,5 +1,7 @@
 """Entering an ended attempt in the ledger."""
 
+from dataclasses import replace
+
 from memoryaware.api.causes import Cause, Reason
 from memoryaware.api.ledger import State, Task
 from memoryaware.api.status import MAX_ATTEMPTS_SHOWN
@@ -22,6 +24,9 @@ def record(draft: Draft, ended: Ended) -> None:
     if pod := draft.live.pop(ended.index, None):
         draft.past.append(pod)
     draft.lingering.discard(ended.index)
+    if ended.has_run:
+        task = task._replace(blocked_since=0, blocked_for=0)
+    ended = replace(ended, size=draft.as_written(ended.size))
     byte_seconds = ended.size.total_request * ended.seconds
     draft.tally.reserved_byte_seconds += byte_seconds
     if ended.verdict.cause is Cause.COMPLETED:
@@ -58,15 +63,17 @@ def warn(draft: Draft, message: str) -> None:
 
 def _record_failure(draft: Draft, ended: Ended, decision: Decision) -> None:
     verdict, tally, counts, task = ended.verdict, draft.tally, draft.plan.counts, decision.task
-    retried = task.state is State.DUE and tally.ending is None
-    next_step = decision.next_step if retried or task.finished else "It is not retried, since the job has ended."
-    message = sentences(f"{verdict.what} ({draft.label(ended.index, ended.attempt)}).", *verdict.warnings, next_step)
     task = task._replace(
         causes=(*(each for each in task.causes if each is not verdict.cause), verdict.cause),
         container=verdict.container or "",
         exit_code=verdict.exit_code,
-        avoid_node=ended.node if verdict.avoid_node and retried else "",
+        avoid_node=ended.node if verdict.avoid_node and not task.finished else "",
     )
+    retried, next_step = task.state is State.DUE, decision.next_step
+    if retried and (tally.ending or not draft.is_wanted(task)):
+        why = "the job has ended" if tally.ending else "another worker has succeeded"
+        retried, next_step = False, f"It is not retried, since {why}."
+    message = sentences(f"{verdict.what} ({draft.label(ended.index, ended.attempt)}).", *verdict.warnings, next_step)
     capped = task.reason == Reason.MEMORY_CAP_REACHED
     if decision.grew or capped:
         learn_from_death(draft, ended, short_parts(draft, ended))

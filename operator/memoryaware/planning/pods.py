@@ -73,7 +73,8 @@ class PodView:
         "waiting_kind",
     )
 
-    def __init__(self, pod: Json, now: float) -> None:
+    def __init__(self, pod: Json, now: float, known_owner: tuple[str, str] | None = None) -> None:
+        """`known_owner` is the job's name and UID, for a pod that was stripped of its owner as well as its labels."""
         metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
         labels, annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
         self.namespace: str = metadata["namespace"]
@@ -82,7 +83,7 @@ class PodView:
         self.version = int(metadata["resourceVersion"])
         self.seen_at = now
         self.created = parse_time(metadata.get("creationTimestamp")) or now
-        self.job_name, self.job_uid = _owner(metadata, labels)
+        self.job_name, self.job_uid = _owner(metadata, labels) or known_owner or ("", "")
         self.index, self.attempt = _position(self.name, self.job_name, self.job_uid)
         self.labelled = identity_labels(self.job_name, self.job_uid, self.index, self.attempt).items() <= labels.items()
         self.held = names.FINALIZER in (metadata.get("finalizers") or ())
@@ -122,10 +123,6 @@ class PodView:
         """It carries our labels, but we did not make it: a copy, say."""
         return self.index < 0
 
-    def take_identity_of(self, earlier: "PodView") -> None:
-        self.job_name, self.job_uid = earlier.job_name, earlier.job_uid
-        self.index, self.attempt = earlier.index, earlier.attempt
-
     def forget_body(self) -> None:
         """For a pod whose outcome is on record."""
         self._packed = b""
@@ -135,11 +132,12 @@ class PodView:
         return bool(self._packed)
 
 
-def _owner(metadata: Json, labels: Json) -> tuple[str, str]:
+def _owner(metadata: Json, labels: Json) -> tuple[str, str] | None:
     for owner in metadata.get("ownerReferences") or ():
         if owner.get("kind") == names.JOB_KIND and owner["apiVersion"].startswith(f"{names.GROUP}/"):
             return owner["name"], owner["uid"]
-    return labels.get(names.JOB_NAME_LABEL, ""), labels.get(names.JOB_UID_LABEL, "")
+    uid = labels.get(names.JOB_UID_LABEL)
+    return (labels.get(names.JOB_NAME_LABEL, ""), uid) if uid else None
 
 
 def _position(name: str, job_name: str, job_uid: str) -> tuple[int, int]:

@@ -28,11 +28,11 @@ def may_try(draft: Draft, waiting: int) -> bool:
         return False
     if verdict and meet_obstacle(draft, verdict, refusal.index):
         return False
+    if not refusal.made_room and "count/pods" in refused_quota_resources(refusal.message):
+        draft.pods_to_free = waiting
     if draft.now < refusal.retry_at:
         draft.plan.wake(refusal.retry_at)
         return False
-    if "count/pods" in refused_quota_resources(refusal.message):
-        draft.pods_to_free = waiting
     return True
 
 

@@ -1,7 +1,7 @@
 """Who decides a failure, and what follows from it."""
 
 from memoryaware.api.causes import Cause, Confidence, Reason
-from memoryaware.api.ledger import State, Task
+from memoryaware.api.ledger import Task
 from memoryaware.api.timestamps import describe_duration
 from memoryaware.diagnosis import Remedy
 from memoryaware.planning.decision import Decision, again, given_up, sentences
@@ -140,8 +140,6 @@ def _by_backoff(draft: Draft, task: Task, ended: Ended, advice: str) -> Decision
         return Decision(given_up(task, Reason.FAILED_INDEXES), step)
     used, allowed = (tally.failures, overall) if per_index is None else (task.failures, per_index)
     task, delay = _delayed(draft, task, ended)
-    if tally.work_queue and draft.ledger.count(State.SUCCEEDED):
-        return Decision(task, sentences("It is not retried, since another worker has succeeded.", advice))
     return Decision(task, sentences(f"Retrying in {delay} at the same size (retry {used} of {allowed}).", advice))
 
 

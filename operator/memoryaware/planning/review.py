@@ -133,8 +133,8 @@ def _look_at_ended(draft: Draft, pod: PodView) -> Ended | None:
         verdict = judge_lost(draft, pod, body)
     if verdict is None:
         return None
-    finished_at = finish_time(body, draft.now)
-    return Ended(pod.index, pod.attempt, body, pod.size, verdict, finished_at, stop.why if stop else None)
+    size, finished_at = in_place.size_at_death(pod, verdict), finish_time(body, draft.now)
+    return Ended(pod.index, pod.attempt, body, size, verdict, finished_at, stop.why if stop else None)
 
 
 def _look_at_unended(draft: Draft, pod: PodView) -> Ended | None:

@@ -64,6 +64,8 @@ class Refusal:
     index: int | None = None
     """None for the trial pod."""
     attempt: int = 1
+    made_room: bool = False
+    """Finished pods have been deleted in answer to it."""
 
 
 class Memo(NamedTuple):
@@ -91,6 +93,8 @@ class Snapshot:
     profile_problem: str = ""
     admitted: Size | None = None
     """What the trial pod came back as."""
+    priority_class: str | None = None
+    """That of the trial pod, which may be the cluster's default."""
     refusal: Refusal | None = None
     refused_resizes: Collection[str] = ()
     vanished: Mapping[str, PodView] = field(default_factory=dict)

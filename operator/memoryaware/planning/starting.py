@@ -3,7 +3,7 @@
 from itertools import islice
 
 from memoryaware.api.causes import MEMORY_CAUSES, Cause, Confidence, Reason
-from memoryaware.api.ledger import State, Task
+from memoryaware.api.ledger import Task
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.size import Size
 from memoryaware.diagnosis import Remedy, Verdict
@@ -43,12 +43,6 @@ def start_tasks(draft: Draft) -> None:
         draft.plan.creates.append(Create(index, task.attempt, pod))
 
 
-def is_wanted(draft: Draft, task: Task) -> bool:
-    """Once a worker has succeeded, a work queue is empty. Only work that died for memory may still be undone."""
-    drained = draft.tally.work_queue and draft.ledger.count(State.SUCCEEDED)
-    return not drained or task.cause in MEMORY_CAUSES
-
-
 def _ready_tasks(draft: Draft) -> list[int]:
     """Retries go before new tasks. A task in its own backoff keeps its slot, as in a Job."""
     ledger, tally, batch = draft.ledger, draft.tally, draft.snapshot.settings.batch
@@ -58,9 +52,9 @@ def _ready_tasks(draft: Draft) -> list[int]:
         (index for index in ledger.due if index not in taken), key=lambda at: (not ledger[at].skips_backoff, at)
     )
     if tally.work_queue:
-        due = [index for index in due if is_wanted(draft, ledger[index])]
+        due = [index for index in due if draft.is_wanted(ledger[index])]
     chosen = due[: max(0, free)]
-    if is_wanted(draft, Task()):
+    if draft.is_wanted(Task()):
         chosen += islice(
             (index for index in ledger.new() if index not in taken), max(0, min(free - len(chosen), batch))
         )
@@ -82,6 +76,8 @@ def _is_above_cap(draft: Draft) -> bool:
     added = any(each.name not in draft.own_containers for each in size.containers) or size.overhead
     source = "spec.template's containers" + (", with what admission adds," if added else "")
     what = f"The resources of {source} come to {describe_bytes(size.total_limit)} of memory, more than {draft.cap}"
+    if draft.start.filled and draft.cap.holds(draft.as_admitted(draft.written)):
+        what = f'Container "{draft.start.filled[0]}" has no memory limit, and the others take all that {draft.cap}'
     advice = (
         "Raise spec.memory.max, or ask for less." if draft.cap.amount == draft.spec.memory.max else draft.cap.way_out
     )

@@ -56,8 +56,12 @@ def _phase_will_follow(pod: PodView, body: Json) -> bool:
 def see_through(draft: Draft, pod: PodView, body: Json, stop: Stop) -> None:
     """The pod is marked as stopped. Delete it unless its lowered deadline is about to end it."""
     draft.stopping.add(pod.index)
-    if stop.why is Why.DEAD and stop.verdict:
-        draft.waits.append(Wait(pod.index, stop.verdict))
+    if pod.node in draft.snapshot.silent_nodes:
+        what = f"Node {pod.node} stopped answering, so the pod that is being stopped there cannot end"
+        advice = "Check the node. If it is down for good, deleting it releases the pod."
+        draft.waits.append(Wait(pod.index, Verdict(Cause.NODE_LOST, Confidence.CONFIRMED, Remedy.WAIT, what, advice)))
+    elif stop.verdict or not draft.is_array:
+        draft.waits.append(Wait(pod.index, verdict_of(stop)))
     if pod.deleting:
         return
     due = stop.at + _STOP_TAKES_SECONDS + _grace(body) if body["spec"].get("activeDeadlineSeconds") == 1 else 0

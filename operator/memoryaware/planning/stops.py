@@ -28,6 +28,8 @@ class Stop(Model):
     why: Why
     at: int
     verdict: Verdict | None = None
+    running: tuple[str, ...] = ()
+    """The containers that had not ended by themselves. Their exit codes are our doing."""
 
     def to_annotation(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

@@ -2,7 +2,8 @@
 
 from heapq import nsmallest
 
-from memoryaware.api.causes import BLOCKING_CAUSES, Cause
+from memoryaware.api.causes import BLOCKING_CAUSES, Cause, Confidence
+from memoryaware.api.text import clean
 from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.planning.draft import Draft, Wait
 from memoryaware.planning.evidence import judge, recall, remember
@@ -11,6 +12,7 @@ from memoryaware.planning.stops import Why
 
 # An autoscaler may drop Events in a burst, so more than one pod is asked.
 _SPEAKERS = 3
+_SCHEDULER_ANSWERS_WITHIN_SECONDS = 60
 # Cluster Autoscaler and Karpenter both give a node 15 minutes to appear.
 _NODE_COMES_WITHIN_SECONDS = 1200
 
@@ -20,7 +22,7 @@ def watch_unscheduled(draft: Draft, pods: list[PodView]) -> None:
     verdicts = []
     for pod in nsmallest(_SPEAKERS, pods, key=lambda pod: (pod.created, pod.index)):
         verdict = recall(draft, pod)
-        if verdict is None and (verdict := judge(draft, pod, pod.body)):
+        if verdict is None and (verdict := _ignored(draft, pod) or judge(draft, pod, pod.body)):
             remember(draft, pod, verdict)
         if verdict := verdict or recall(draft, pod, even_if_stale=True):
             verdicts.append(verdict)
@@ -28,6 +30,17 @@ def watch_unscheduled(draft: Draft, pods: list[PodView]) -> None:
         hopeful = min(verdicts, key=lambda each: each.cause in BLOCKING_CAUSES)
         for pod in pods:
             watch(draft, pod, hopeful)
+
+
+def _ignored(draft: Draft, pod: PodView) -> Verdict | None:
+    if pod.waiting_kind != "New" or draft.now < pod.created + _SCHEDULER_ANSWERS_WITHIN_SECONDS:
+        return None
+    spec = pod.body["spec"]
+    if spec.get("schedulingGates"):
+        return None
+    what = f'The scheduler "{clean(spec.get("schedulerName", "default-scheduler"), 80)}" has not looked at the pod'
+    advice = "Check the template's schedulerName, and that this scheduler runs."
+    return Verdict(Cause.QUEUED, Confidence.SUSPECTED, Remedy.WAIT, what, advice)
 
 
 def keep_watching(draft: Draft, pod: PodView) -> None:

@@ -48,10 +48,13 @@ def _with_defaults(size: Size, rules: NamespaceRules) -> Size:
         )
         for each in size.containers
     )
-    size = size._replace(containers=containers)
+    defaulted = size._replace(containers=containers)
     if size.pod_limit and not size.pod_request:
-        size = size._replace(pod_request=size.at_once(lambda each: each.request) or size.pod_limit)
-    return size
+        has_own = size.at_once(lambda each: each.reach)
+        return defaulted._replace(
+            pod_request=defaulted.at_once(lambda each: each.request) if has_own else size.pod_limit
+        )
+    return defaulted
 
 
 def _filled(size: Size, unlimited: list[ContainerSize], rules: NamespaceRules, initial: int, most: int | None) -> Size:

@@ -177,12 +177,12 @@ class World:
         if has_ended(pod) and how < 0.7:
             self.server.delete(PODS, name)
             return "finished pods collected"
-        if how < 0.4 and not self.promises.is_recorded(*identity(pod)) and self._is_known(pod):
+        if how < 0.6 and not self.promises.is_recorded(*identity(pod)) and self._is_known(pod):
             self.server.patch(PODS, name, {"metadata": {"labels": None}})
             return "labels stripped"
         self.promises.tampered.add(identity(pod))
         self.server.delete(PODS, name)
-        if how < 0.85 or name not in pods:
+        if how < 0.9 or name not in pods:
             return "pods deleted"
         self.server.patch(PODS, name, {"metadata": {"finalizers": None}, "status": {"phase": "Failed"}})
         return "pods removed by force"

@@ -1,0 +1,54 @@
+"""A kubeconfig is read as kubectl reads it, or refused. Nothing here connects."""
+
+import asyncio
+import os
+
+import pytest
+import yaml
+
+from memoryaware.cluster.connection import Connection
+from memoryaware.cluster.errors import NoClusterError
+
+
+def kubeconfig(folder, name, **user):
+    config = {
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": {"server": f"https://{name}.invalid"}}],
+        "users": [{"name": name, "user": user or {"token": name}}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+    }
+    (folder / name).write_text(yaml.safe_dump(config))
+    return str(folder / name)
+
+
+def opened(path):
+    async def look():
+        connection = await Connection.open(path)
+        try:
+            return connection.configuration.host, await connection.authorization()
+        finally:
+            await connection.close()
+
+    return asyncio.run(look())
+
+
+def test_in_a_list_the_first_files_context_wins(tmp_path):
+    paths = os.pathsep.join(kubeconfig(tmp_path, name) for name in ("dev", "prod"))
+    assert opened(paths) == ("https://dev.invalid", "Bearer dev")
+
+
+def test_a_token_file_may_end_in_a_newline(tmp_path):
+    (tmp_path / "token").write_text("secret\n")
+    assert opened(kubeconfig(tmp_path, "dev", tokenFile=str(tmp_path / "token")))[1] == "Bearer secret"
+
+
+@pytest.mark.parametrize(
+    ("user", "problem"),
+    [
+        ({"token": "admin", "as": "guest"}, "impersonates"),
+        ({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}}, "credential plugin"),
+    ],
+)
+def test_we_never_go_on_as_someone_else(tmp_path, user, problem):
+    with pytest.raises(NoClusterError, match=problem):
+        opened(kubeconfig(tmp_path, "dev", **user))
