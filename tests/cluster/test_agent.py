@@ -101,7 +101,7 @@ def test_heaps_sized_by_our_variables_and_pods_under_kueue_are_not_grown(site):
 
 def test_a_killed_child_ends_the_attempt_though_its_parent_hangs(site):
     running = site.run("hog 100; sleep 1d", cap="32Mi")
-    neighbour = site.run("hog 10 3")
+    neighbour = site.run("hog 10 3", memory={"growInPlace": False})
     (attempt,) = running.fail()["attempts"]
     assert (attempt["cause"], attempt["confidence"]) == ("OOMKilled", "Confirmed")
     assert 'the kernel killed "' in attempt["message"]
@@ -209,7 +209,8 @@ def test_the_agent_may_change_only_its_report_on_our_pods_on_its_node(site, tmp_
 @pytest.mark.timeout(1500)
 class TestBrake:
     @pytest.fixture(scope="class")
-    def site(self, v2_cluster):
+    @classmethod
+    def site(cls, v2_cluster):
         with site_on(v2_cluster, "v2node", brake=True) as site:
             yield site
 
