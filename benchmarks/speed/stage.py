@@ -5,7 +5,8 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from collections import Counter
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from memoryaware.cluster.client import Client
@@ -18,6 +19,16 @@ from support.spaces import final_condition
 
 NAMESPACE = "default"
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
+
+
+def _cpu_by_program():
+    """Seconds so far. SHOW_CPU=1 prints where a run's went."""
+    used = Counter()
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            name, _, rest = path.read_text().partition("(")[2].rpartition(")")
+            used[name] += sum(map(int, rest.split()[11:13])) / os.sysconf("SC_CLK_TCK")
+    return used
 
 
 class OperatorProcess:
@@ -69,10 +80,12 @@ class Stage:
 
     async def run(self, *jobs):
         """The seconds from the first submission until the last job is Complete."""
-        began = time.monotonic()
+        began, cpu = time.monotonic(), _cpu_by_program()
         await self.submit(*jobs)
         for job in jobs:
             assert await self.outcome(job["metadata"]["name"]) == "Complete"
+        if "SHOW_CPU" in os.environ and jobs[0]["metadata"]["name"] != "warm-up":
+            print({name: round(used, 1) for name, used in (_cpu_by_program() - cpu).most_common(6)}, file=sys.stderr)
         return time.monotonic() - began
 
     def outcome(self, name):

@@ -15,6 +15,8 @@ MAX_REPORT_BYTES = 16 * 1024
 BRAKE_RENEWAL_SECONDS = 20
 # A cgroup's limits are rounded down to a page, and no Linux has larger pages than this.
 LARGEST_PAGE = 64 * 1024
+# A container that uses this much of its limit is reported as near it.
+NEAR_SHARE = 0.8
 
 Bytes = Annotated[int, Field(ge=0, lt=1 << 60)]
 

@@ -52,7 +52,11 @@ class Reconciler:
             return math.inf
         await self._lookups.settle_doubts(state)
         writes = PodWrites(self._client, self._bulk, self._cache, state, self._clock)
-        job, next_steps = await self._decide(state, writes)
+        job, next_steps = await self._decide(state)
+        if next_steps.creates and not next_steps.decides and not state.pods and not state.refusal:
+            # Its first status can wait its turn, and may then tell of these pods' ends as well.
+            await writes.create_all(next_steps.creates)
+            return 0
         if job and next_steps.status and not await self._record(state, job, next_steps):
             return 0
         self._remember(state, next_steps)
@@ -61,8 +65,8 @@ class Reconciler:
             return math.inf
         return self._time_until_next(next_steps)
 
-    async def _decide(self, state: JobState, writes: PodWrites) -> tuple[JobView | None, Plan]:
-        found, may_create = Findings(), True
+    async def _decide(self, state: JobState) -> tuple[JobView | None, Plan]:
+        found = Findings()
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             job = state.job
             if job is None:
@@ -71,16 +75,10 @@ class Reconciler:
             state.fresh_successes = 0
             with self._metrics.plan_duration.time():
                 next_steps = plan(snapshot)
-            if not rounds_left:
+            if not (next_steps.wants and rounds_left):
                 break
-            if next_steps.wants:
-                template = snapshot.template or job.raw_spec["template"]
-                await self._lookups.fetch(state, next_steps.wants, found, template["spec"])
-            elif next_steps.creates and not next_steps.decides and may_create:
-                may_create = False
-                await writes.create_all(next_steps.creates)
-            else:
-                break
+            template = snapshot.template or job.raw_spec["template"]
+            await self._lookups.fetch(state, next_steps.wants, found, template["spec"])
         return job, next_steps
 
     def _snapshot(self, state: JobState, job: JobView, found: Findings) -> Snapshot:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memoryaware.api.base import Json
 from memoryaware.api.names import REPORT_ANNOTATION
 from memoryaware.api.quantity import describe_bytes, parse_bytes
-from memoryaware.api.report import ContainerReport, read_report
+from memoryaware.api.report import LARGEST_PAGE, ContainerReport, read_report
 from memoryaware.api.size import ContainerSize, Role, Size
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import parse_time
@@ -220,9 +220,10 @@ def _read_container(spec: Json, role: Role, status: Json, reports: dict[str, Con
         ended, earlier = earlier, None
     running = isinstance(state.get("running"), dict)
     message = text(state, "waiting", "message")
-    return Container(
-        clean(name, 63), role, spec, request, limit, running, waiting, message, ended, earlier, reports.get(name)
-    )
+    report = reports.get(name)
+    if report and report.limit_at_kill and report.limit_at_kill <= limit - LARGEST_PAGE:
+        limit = report.limit_at_kill  # a resize landed after the kill
+    return Container(clean(name, 63), role, spec, request, limit, running, waiting, message, ended, earlier, report)
 
 
 def _read_containers(pod: object) -> list[Container]:

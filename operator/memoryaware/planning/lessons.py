@@ -1,23 +1,27 @@
 """What ended attempts teach, and the sizes that follow from it."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memoryaware.api.causes import Cause
 from memoryaware.api.profile import History, Observation
-from memoryaware.api.quantity import describe_bytes
+from memoryaware.api.quantity import MI, describe_bytes
+from memoryaware.api.report import NEAR_SHARE
 from memoryaware.api.size import Size
 from memoryaware.diagnosis import Remedy
 from memoryaware.planning.actions import Lesson
 from memoryaware.planning.draft import Draft
 from memoryaware.planning.ended import Ended
 from memoryaware.sizing import learning
+from memoryaware.sizing.advice import on_grid
 from memoryaware.sizing.fitting import POD_LEVEL, Amounts, parts_of, with_part
 from memoryaware.sizing.growth import resized, with_room_in_pod
 
 # Keeps the status small while a profile cannot be written. Beyond it, observations are dropped.
 MAX_OUTBOX = 2000
 _MAX_PARTS = 8
+_CALM_MARGIN = 1.03
 
 
 class Learned(NamedTuple):
@@ -73,10 +77,21 @@ def first_size(draft: Draft) -> Learned:
         else:
             continue
         if advice and advice.limit != written:
-            size = _at_least(resized(size, name, advice.limit), name, draft.rules.minimum)
+            limit = max(advice.limit, _calm_limit(draft, name, advice.limit))
+            size = _at_least(resized(size, name, limit), name, draft.rules.minimum)
             bases.append(advice.basis)
     source = f'MemoryProfile "{memory.profile}"' if profile is not None else "this job's earlier tasks"
     return Learned(with_room_in_pod(size), f"{source}: {bases[-1]}" if bases else "")
+
+
+def _calm_limit(draft: Draft, name: str, advised: int) -> int:
+    """The least at which the known peaks do not alarm the agent. That costs less than growing on every run."""
+    profile = draft.snapshot.profile
+    if profile is None or not (draft.snapshot.settings.expects_agent and draft.spec.memory.grow_in_place):
+        return 0
+    peaks = (run.peak_mi or 0 for run in learning.history_of(profile, name).recent_runs)
+    largest = max((peak for peak in peaks if peak * MI <= advised), default=0)
+    return on_grid(math.ceil(largest * _CALM_MARGIN / NEAR_SHARE)) * MI
 
 
 def _at_least(size: Size, name: str, minimum: int) -> Size:

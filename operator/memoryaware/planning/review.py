@@ -28,7 +28,9 @@ def review(draft: Draft) -> None:
     silent = draft.snapshot.silent_nodes
     for pod in draft.live.values():
         if pod.ended:
-            over.append(pod)
+            # Once it is on record, only its labels can lead a new leader to its finalizer. So they go back first.
+            if pod.labelled or not pod.held:
+                over.append(pod)
         elif pod.quiet and pod.node not in silent:
             waiting.reset_clock(draft, pod.index)
             in_place.keep_growable_true(draft, pod)
@@ -88,7 +90,7 @@ def _take_as_current(draft: Draft, pod: PodView) -> None:
         draft.ledger[pod.index] = task._replace(state=State.LIVE, size=pod.size, not_before=0, avoid_node="")
     elif task.size != pod.size:
         in_place.note_new_size(draft, pod)
-    if not pod.labelled and not pod.ended:
+    if not pod.labelled:
         labels = identity_labels(draft.job.name, draft.job.uid, pod.index, pod.attempt)
         draft.plan.amends.append(Amend(pod, {"labels": labels}))
 
