@@ -20,9 +20,12 @@ PARALLELISM = 1000
 
 async def _array(stage, tasks, parallelism=PARALLELISM):
     writes, cpu = await stage.writes(), stage.operator.cpu_seconds() if stage.operator else 0
+    began = time.monotonic()
     seconds = await stage.run(stage.manifest("array", completions=tasks, parallelism=parallelism))
-    await asyncio.sleep(2)  # the last releases follow the final status
-    figures = {"seconds": seconds, "writes an attempt": (await stage.writes() - writes) / tasks}
+    # A Job is Complete only after its pods' finalizers are gone. Ours may be before.
+    await stage.until_released(tasks)
+    figures = {"seconds": seconds, "until the last release": time.monotonic() - began}
+    figures["writes an attempt"] = (await stage.writes() - writes) / tasks
     return figures | ({"operator CPU seconds": stage.operator.cpu_seconds() - cpu} if stage.operator else {})
 
 

@@ -18,7 +18,7 @@ from support import manifests
 from support.spaces import final_condition
 
 NAMESPACE = "default"
-_WRITES = ("POST", "PUT", "PATCH", "DELETE")
+_PODS_THEMSELVES = 'resource="pods",scope="resource",subresource=""'
 
 
 def _cpu_by_program():
@@ -97,17 +97,20 @@ class Stage:
             if final and not (outcome := self.outcome(job["metadata"]["name"])).done():
                 outcome.set_result(final["type"])
 
-    async def writes(self):
-        """By the API server's count, without the stand-in's and without deletions, which are pruning."""
+    async def _requests(self, verbs, subjects):
         text = b"".join([piece async for piece in self.connection.stream("/metrics", {})]).decode()
         lines = [line for line in text.splitlines() if line.startswith("apiserver_request_total{")]
-        ours = (
-            'resource="pods",scope="resource",subresource=""',
-            'resource="events"',
-            f'resource="{self.resource.plural}"',
-        )
-        counted = (line for line in lines if any(each in line for each in ours))
-        return sum(float(line.split()[-1]) for line in counted if any(f'verb="{verb}"' in line for verb in _WRITES[:3]))
+        lines = [line for line in lines if any(f'verb="{verb}"' in line for verb in verbs)]
+        return sum(float(line.split()[-1]) for line in lines if any(each in line for each in subjects))
+
+    async def writes(self):
+        """By the API server's count, without the stand-in's and without deletions, which are pruning."""
+        subjects = (_PODS_THEMSELVES, 'resource="events"', f'resource="{self.resource.plural}"')
+        return await self._requests(("POST", "PUT", "PATCH"), subjects)
+
+    async def until_released(self, pods):
+        while await self._requests(("PATCH",), (_PODS_THEMSELVES,)) <= pods:  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
 
     async def until(self, check):
         while not check():  # noqa: ASYNC110

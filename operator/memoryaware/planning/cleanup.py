@@ -9,17 +9,19 @@ from memoryaware.planning.actions import Release
 from memoryaware.planning.draft import Draft
 from memoryaware.planning.pods import PodView
 
-# While requests are what holds a job up, pruning waits, until this many pods too many have gathered.
+# While requests are what holds a job up, starting tasks comes before tidying, until this many pods have gathered.
 _SLACK_WHILE_BEHIND = 10_000
 
 
 def clean_up(draft: Draft) -> None:
     plan, batch = draft.plan, draft.snapshot.settings.batch
     held = [pod for pod in draft.past if pod.held]
+    is_behind = len(held) >= batch or len(plan.creates) >= batch
+    if len(plan.creates) >= batch and len(held) < _SLACK_WHILE_BEHIND:
+        held = [pod for pod in held if pod.failed or pod.deleting]
     plan.releases = [Release(pod, _cause_of(draft, pod)) for pod in held[:batch]]
     plan.settled = [pod for pod in draft.past if pod.has_body and pod.ended and not pod.held]
     kept = [pod for pod in draft.past if pod.ended and not (pod.deleting or pod.is_foreign)]
-    is_behind = len(held) >= batch or len(plan.creates) >= batch
     surplus = max(len(kept) - draft.spec.finished_pods_limit - _SLACK_WHILE_BEHIND * is_behind, draft.pods_to_free)
     if surplus > 0:
         oldest = nsmallest(min(surplus, batch), kept, key=lambda pod: (pod.failed, pod.created, pod.index))
