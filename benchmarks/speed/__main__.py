@@ -30,6 +30,7 @@ ROWS = {
     "1000-jobs": Row("jobs_1000", LIFTED, LIFTED, runs=3),
     "replacement": Row("replacement", LIFTED, OUR_DEFAULT),
     "replacement-beside-10000": Row("replacement_beside_10000", None, OUR_DEFAULT),
+    "no-node-fits": Row("no_node_fits", None, OUR_DEFAULT),
     "10000-live": Row("live_10000", None, LIFTED),
     "50000-attempts": Row("attempts_50000", None, LIFTED),
     "10000-foreign": Row("foreign_10000", None, OUR_DEFAULT),

@@ -44,7 +44,7 @@ async def follow(client, resource, namespace, fields=""):
 
 
 class Kubelets:
-    """`succeed`; `run`, for ever; `oom`, for the first pod of each job."""
+    """`succeed`; `run`, for ever; `oom`, for the first pod of each job; `wait`, untouched."""
 
     def __init__(self, client, namespace):
         self._client, self._namespace = client, namespace
@@ -78,7 +78,7 @@ class Kubelets:
         if behaviour == "oom":
             # Past the queue, whose length is no part of the delay that is measured.
             self._kills.append(asyncio.create_task(self._kill(metadata["name"], job)))
-        else:
+        elif behaviour != "wait":
             self._queue.put_nowait((metadata["name"], behaviour))
 
     async def _kill(self, name, job):
@@ -98,7 +98,7 @@ class Kubelets:
             self.written += 1
 
     async def _keep_node_alive(self):
-        ready = {"conditions": [{"type": "Ready", "status": "True"}], "allocatable": {"memory": "1Pi", "pods": "1M"}}
+        ready = {"conditions": [{"type": "Ready", "status": "True"}], "allocatable": {"memory": "100Ti", "pods": "1M"}}
         with suppress(ApiError):
             await self._client.create(NODES, {"metadata": {"name": NODE}})
         with suppress(ApiError):

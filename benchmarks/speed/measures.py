@@ -9,7 +9,7 @@ import time
 
 import uvloop
 
-from memoryaware.cluster.resources import PODS
+from memoryaware.cluster.resources import JOBS, PODS
 from memoryaware.controller.together import each
 from speed.kubelets import NODE
 from speed.stage import NAMESPACE, staged
@@ -64,6 +64,21 @@ async def replacement(stage):
 async def replacement_beside_10000(stage):
     beside = asyncio.create_task(stage.run(stage.manifest("array", completions=10_000, parallelism=PARALLELISM)))
     return await _replacements(stage, lambda _: not beside.done())
+
+
+async def no_node_fits(stage):
+    """From submitting a job that is larger than the node, until its status says so."""
+    delays = []
+    for number in range(10):
+        manifest = stage.manifest(f"large-{number}", "wait")
+        manifest["spec"]["memory"]["max"] = "1Pi"
+        manifest["spec"]["template"]["spec"] = {"containers": [manifests.container("true", "200Ti")]}
+        began = time.monotonic()
+        await stage.submit(manifest)
+        while (await stage.client.get(JOBS, NAMESPACE, f"large-{number}"))["status"]["reason"] != "NoNodeFits":  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        delays.append(time.monotonic() - began)
+    return {"longest of ten, seconds": max(delays)}
 
 
 async def live_10000(stage):
