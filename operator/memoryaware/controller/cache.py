@@ -124,7 +124,9 @@ class Cache:
         """`asked_by` has just read it by name. A pod that loses its label is reported as deleted, yet still exists."""
         uid, version = body["metadata"]["uid"], version_of(body)
         earlier = self.pods.get(uid)
-        if (earlier and earlier.version >= version) or self._tombstones.covers(uid, version + bool(asked_by)):
+        if self._tombstones.covers(uid, version + bool(asked_by)):
+            return
+        if earlier and earlier.version >= version + bool(asked_by and not earlier.has_body):
             return
         owner = (earlier.job_name, earlier.job_uid) if earlier else (asked_by.name, asked_by.uid) if asked_by else None
         pod = PodView(body, self._clock(), owner)
@@ -169,15 +171,13 @@ class Cache:
         if pod is None:
             return
         state = self._remove(pod)
-        if pod.has_body and (pod.held or not pod.ended):
+        if pod.has_body:
             state.vanished[pod.name] = pod
+        if pod.held or not pod.ended:
             if not is_certain:
                 state.pods_in_doubt.add(pod.name)
             self.notify(state.key, PROMPTLY)
-        elif pod.has_body:
-            state.vanished[pod.name] = pod
-            self.notify(state.key, BATCH_SECONDS)
-        elif state.is_gone and not state.pods:
+        elif pod.has_body or (state.is_gone and not state.pods):
             self.notify(state.key, BATCH_SECONDS)
 
     def forget_if_done(self, state: JobState) -> bool:

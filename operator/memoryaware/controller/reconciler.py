@@ -53,10 +53,6 @@ class Reconciler:
         await self._lookups.settle_doubts(state)
         writes = PodWrites(self._client, self._bulk, self._cache, state, self._clock)
         job, next_steps = await self._decide(state)
-        if next_steps.creates and not next_steps.decides and not state.pods and not state.refusal:
-            # Its first status can wait its turn, and may then tell of these pods' ends as well.
-            await writes.create_all(next_steps.creates)
-            return 0
         if job and next_steps.status and not await self._record(state, job, next_steps):
             return 0
         self._remember(state, next_steps)
@@ -115,10 +111,8 @@ class Reconciler:
         assert next_steps.status is not None
         metadata = {"name": job.name, "namespace": job.namespace, "uid": job.uid, "resourceVersion": str(job.version)}
         body = {"apiVersion": names.API_VERSION, "kind": names.JOB_KIND, "metadata": metadata}
-        # A flood of new jobs must not hold up the retries of old ones.
-        client = self._client if next_steps.decides else self._bulk
         try:
-            answer = await client.replace(JOBS, body | {"status": next_steps.status.to_json()}, "status")
+            answer = await self._client.replace(JOBS, body | {"status": next_steps.status.to_json()}, "status")
         except ApiError as error:
             state.in_doubt = True
             if error.status in (404, 409):

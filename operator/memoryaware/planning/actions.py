@@ -79,8 +79,6 @@ class Plan:
     """None if the stored one is right."""
     ledger: Ledger | None = None
     """What `status.ledger` decodes to."""
-    decides: bool = True
-    """A job's first status may hold no decision. Its pods can then be made first, which saves a write."""
     creates: list[Create] = field(default_factory=list)
     stops: list[StopPod] = field(default_factory=list)
     resizes: list[Resize] = field(default_factory=list)

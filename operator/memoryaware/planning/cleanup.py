@@ -20,7 +20,7 @@ def clean_up(draft: Draft) -> None:
     if len(plan.creates) >= batch and len(held) < _SLACK_WHILE_BEHIND:
         held = [pod for pod in held if pod.failed or pod.deleting]
     plan.releases = [Release(pod, _cause_of(draft, pod)) for pod in held[:batch]]
-    plan.settled = [pod for pod in draft.past if pod.has_body and pod.ended and not pod.held]
+    plan.settled = [pod for pod in draft.past if pod.has_body and pod.ended]
     kept = [pod for pod in draft.past if pod.ended and not (pod.deleting or pod.is_foreign)]
     surplus = max(len(kept) - draft.spec.finished_pods_limit - _SLACK_WHILE_BEHIND * is_behind, draft.pods_to_free)
     if surplus > 0:

@@ -41,11 +41,14 @@ def plan(snapshot: Snapshot) -> Plan:
     review(draft)
     conclude(draft)
     start_tasks(draft)
+    is_fresh = stored is None and not (snapshot.pods or snapshot.refusal or draft.plan.events)
+    if is_fresh and (draft.plan.wants.trial or draft.plan.creates):
+        # A new job's first status holds no decision. It can wait its turn, and may then tell of its pods' ends too.
+        return Plan(wants=draft.plan.wants, creates=draft.plan.creates, wake_at=snapshot.now)
     stop_unwanted_pods(draft)
     pass_on_lessons(draft)
     clean_up(draft)
     render(draft)
-    draft.plan.decides = stored is not None or bool(draft.plan.events or draft.attempts)
     return draft.plan
 
 

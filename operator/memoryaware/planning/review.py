@@ -67,7 +67,12 @@ def sort_pods(draft: Draft) -> None:
     for pod in ours:
         task = ledger[pod.index]
         if pod.attempt == task.attempt and not task.finished and is_open:
-            _take_as_current(draft, pod)
+            if pod.has_body:
+                _take_as_current(draft, pod)
+            else:
+                # The ledger was set back, after we had let go of this pod's details.
+                draft.plan.wants.pods.add(pod.name)
+                draft.lingering.add(pod.index)
             continue
         draft.past.append(pod)
         if not pod.ended and not stopping.is_lost(draft, pod):
