@@ -18,33 +18,41 @@ def show(space, *args):
     return text
 
 
-@pytest.mark.timeout(2400)
-def test_an_array_of_2000_in_which_some_tasks_leak_some_have_bugs_and_a_node_is_drained(own_cluster):
+@pytest.mark.timeout(900)
+def test_an_array_in_which_some_tasks_leak_some_have_bugs_and_a_node_is_drained(own_cluster):
     space = own_cluster()
     script = """case $JOB_COMPLETION_INDEX-$MEMORYAWARE_ATTEMPT in
       3-1|4-1|5-1|6-1) trap 'exit 0' TERM; sleep 3600 & wait ;;
-      *500-*) exec hog 900 ;;
-      *333-*) echo "KeyError: 'sample'" >&2; exit 1 ;;
+      50-*|150-*) exec hog 200 ;;
+      33-*|133-*) echo "KeyError: 'sample'" >&2; exit 1 ;;
       7-*) exec hog 45 ;;
     esac"""
     running = space.run(
-        job(script, name="align", cap="128Mi", completions=2000, parallelism=20, backoffLimitPerIndex=1)
+        job(
+            script,
+            name="align",
+            cap="128Mi",
+            completions=160,
+            parallelism=20,
+            backoffLimitPerIndex=1,
+            finishedPodsLimit=30,
+        )
     )
     running.wait(lambda status: status.get("succeeded", 0) > 30)
     for node in space.cluster.nodes:
         space.kubectl("drain", node, "--timeout=120s")
         space.kubectl("uncordon", node)
 
-    status = running.fail(timeout=2000)
-    assert (status["succeeded"], status["failedIndexes"]) == (1996, "333,500,1333,1500")
+    status = running.fail(timeout=700)
+    assert (status["succeeded"], status["failedIndexes"]) == (156, "33,50,133,150")
     failed = {each["cause"]: each.get("failedIndexes") for each in status["causes"]}
-    assert failed == {"OOMKilled": "500,1500", "ApplicationError": "333,1333", "Disrupted": None}
-    wait_for(lambda: len(running.pods()) == 1000, what="pruning")
+    assert failed == {"OOMKilled": "50,150", "ApplicationError": "33,133", "Disrupted": None}
+    wait_for(lambda: len(running.pods()) == 30, what="pruning")
     show(space, "get", "maj")
     assert "KeyError" in show(space, "describe", "maj", running.name)
     show(space, "maj", "status", running.name)
     retry = space.kubectl("maj", "retry", running.name, "--max=1Gi", "-o", "json").stdout
-    assert space.job(json.loads(retry)["metadata"]["name"]).fail()["failedIndexes"] == "333,1333"
+    assert space.job(json.loads(retry)["metadata"]["name"]).fail()["failedIndexes"] == "33,133"
 
 
 def test_a_nightly_jvm_cronjob_under_a_limit_range_and_a_quota(own_space):

@@ -88,11 +88,11 @@ def summary(draft: Draft, now: Headline, attempts: list[Attempt], causes: list[C
     if draft.tally.growth_count > len(draft.tally.growths):
         lines.append(f"Pods were grown in place {draft.tally.growth_count:,} times; the latest follow.")
     lines += draft.tally.growths
-    lines = [line for line in lines if line not in now.message]
+    # In an array, an attempt's message stays under its cause.
+    if not (draft.is_array and now.message in lines):
+        lines = [*(line for line in lines if line not in now.message), now.message]
     if not draft.is_array and draft.live and now.message in (each.message for each in failures):
-        lines += [now.message, _progress(draft)]
-    else:
-        lines.append(now.message)
+        lines.append(_progress(draft))
     lines += draft.tally.notes.values()
     return [*lines, *_hints(draft, failures)]
 
