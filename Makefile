@@ -24,9 +24,10 @@ test: $(READY) ## Run the tests
 test-slow: $(READY) ## Long faults, the oldest Kubernetes, cgroup v2
 	$(BIN)/pytest -n 3 --dist loadfile -m "slow and not emulated"
 	MAJ_TEST_KUBERNETES=1.30.3 $(BIN)/pytest -n $(WORKERS) --dist worksteal -m "main_case and not slow"
+	MAJ_TEST_KUBERNETES=1.30.3 $(BIN)/pytest -m slow tests/e2e/test_no_harm.py
 	$(BIN)/pytest -m emulated
 
-test-engines: $(READY) ## Real Airflow, Toil, Dagster and Snakemake under a policy
+test-engines: $(READY) ## Real Airflow, Toil, Dagster, Snakemake and Spark under a policy
 	$(BIN)/pytest -m engines tests/engines
 
 lint: $(READY) ## ruff, mypy and the import contracts
@@ -41,8 +42,8 @@ bench: $(READY) ## Measure us beside the Job controller
 image: $(READY) ## Write dist/image.tar
 	$(RUN) -m support.image
 
-dist: $(READY) ## Write the wheel and the chart: make dist TAG=1.2.3 IMAGE=registry.example.com/name
-	$(RUN) -m support.dist --tag="$(TAG)" $(if $(IMAGE),--image="$(IMAGE)")
+dist: $(READY) ## Write a release into dist/: make dist IMAGE=registry.example.com/name URL=https://example.com/files
+	$(RUN) -m support.dist $(if $(TAG),--tag="$(TAG)") $(if $(IMAGE),--image="$(IMAGE)") $(if $(URL),--url="$(URL)")
 
 generate: $(READY) ## Write the CRDs and the API reference from the models
 	$(RUN) -m support.generate

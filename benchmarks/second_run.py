@@ -6,10 +6,10 @@ import time
 
 import click
 
-from agent.sites import Site, own_site
 from memoryaware.api import names
 from support.manifests import container
 from testbed import wait_for
+from unit.agent.sites import Site, own_site
 
 TASKS = 12
 WRITTEN = "1Gi"

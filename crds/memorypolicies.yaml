@@ -130,6 +130,16 @@ spec:
                           type: array
                     maxItems: 32
                     type: array
+              workloads:
+                description: Only workloads whose names, as `kubectl maj report` prints them, match one of these globs, such
+                  as cronjob/etl-*. A * also matches a slash.
+                items:
+                  maxLength: 200
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                minItems: 1
+                type: array
               memory:
                 description: How far and how fast memory grows.
                 type: object
@@ -200,7 +210,8 @@ spec:
                     - Accept
                     type: string
                   maxGuesses:
-                    description: How often one task is grown for a cause that is only Suspected.
+                    description: How many steps above its written or last confirmed size a task is grown, over all its runs,
+                      for a cause that is only Suspected.
                     default: 2
                     maximum: 100
                     minimum: 0
@@ -218,8 +229,25 @@ spec:
                       retries are raised.
                     default: true
                     type: boolean
+                  heap:
+                    description: 'For a JVM or Node.js whose heap was full. Follow: its heap flag grows with the limit, and
+                      one that is hidden in the image is overruled by a variable. Leave: flags and variables stay as written.'
+                    default: Follow
+                    enum:
+                    - Follow
+                    - Leave
+                    type: string
+                  shm:
+                    description: 'For a container whose /dev/shm was full. Follow: it gets a Memory emptyDir there, or a larger
+                      sizeLimit, and the limit grows to hold it. Leave: volumes stay as written.'
+                    default: Follow
+                    enum:
+                    - Follow
+                    - Leave
+                    type: string
                   growInPlace:
-                    description: Where the node agent runs, grow a live pod as it nears its limit. Never under Kueue.
+                    description: Resize a container that ran out of memory under restartPolicy OnFailure. Where the node agent
+                      runs, also grow a live pod that nears its limit, thrashes or loses a child process. Never under Kueue.
                     default: true
                     type: boolean
           status:
@@ -243,7 +271,8 @@ spec:
                 description: What the policy does now, or what is missing.
                 type: string
               conditions:
-                description: 'Ready: the policy does all that its mode says.'
+                description: 'Ready: the policy does all that its mode says. ProfilesFull: the namespace has as many as it
+                  may keep.'
                 items:
                   required:
                   - type

@@ -6,9 +6,9 @@ from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from markdown_it import MarkdownIt
 
 from support import generate
+from support.manual import PAGES, tokens_of
 from support.running import ROOT
 
 
@@ -21,10 +21,6 @@ def test_generated_files_are_up_to_date():
 
 def test_the_source_folder_does_not_shadow_pythons_operator_module():
     assert not (ROOT / "operator/__init__.py").exists()
-
-
-def tokens_of(page):
-    return MarkdownIt("commonmark").enable("table").parse(page.read_text())
 
 
 def anchors_of(page):
@@ -60,7 +56,7 @@ def broken_links(page):
     return broken
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_relative_links_and_anchors_resolve(page):
     assert broken_links(page) == []
 
@@ -75,6 +71,11 @@ def test_a_broken_link_is_found(tmp_path):
     assert broken_links(page) == ["#comment", "gone.md", "gone.png", "lost.png"]
 
 
-def test_getting_started_links_to_every_example():
-    linked = {ROOT / link.removeprefix("../") for link in links_of(ROOT / "docs/getting-started.md")}
+def test_the_page_on_jobs_links_to_every_example():
+    linked = {ROOT / link.removeprefix("../") for link in links_of(ROOT / "docs/jobs.md")}
     assert {each for each in (ROOT / "examples").rglob("*") if each.is_file()} <= linked
+
+
+def test_the_rules_of_learning_fit_in_400_words():
+    rules = (ROOT / "docs/sizing.md").read_text().partition("## The rules")[2].partition("\n### ")[0]
+    assert 200 < len(rules.split()) <= 400

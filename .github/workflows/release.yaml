@@ -1,4 +1,4 @@
-# On a tag such as v0.2.0: publish the image, the chart and the wheel. This workflow has not run yet.
+# On a tag such as v0.3.0: publish the image, and the files of `make dist`. This workflow has not run yet.
 name: Release
 
 on:
@@ -38,8 +38,10 @@ jobs:
           } >> "$GITHUB_ENV"
 
       # Before anything is pushed, since it refuses a tag that is not the code's version.
-      - name: Build the chart and the wheel
-        run: make dist TAG="$VERSION" IMAGE="$REGISTRY/memory-aware-jobs"
+      - name: Build the release's files
+        run: |
+          make dist TAG="$VERSION" IMAGE="$REGISTRY/memory-aware-jobs" \
+            URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
 
       - uses: docker/login-action@v3
         with:
@@ -66,7 +68,7 @@ jobs:
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
           helm push "dist/memory-aware-jobs-$VERSION.tgz" "oci://$REGISTRY/charts"
 
-      - name: Publish the wheel and the chart with a GitHub release
+      - name: Publish the files with a GitHub release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*.whl dist/*.tgz
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*.whl dist/*.tgz dist/*.tar.gz dist/*.yaml

@@ -1,4 +1,4 @@
-"""The command: `PYTHONPATH=tests:benchmarks python -m agent`. It shares its package with tests/agent."""
+"""The command: `PYTHONPATH=tests:benchmarks python -m agent`."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ import sys
 import click
 
 from agent import cost, growth, hang
-from agent.sites import own_site
+from unit.agent.sites import own_site
 
 PARTS = ("compare", "fastest", "hang", "cost")
 

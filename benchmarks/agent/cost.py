@@ -3,9 +3,9 @@
 import os
 import time
 
-from agent.sites import Site
 from support.manifests import container
 from testbed import wait_for
+from unit.agent.sites import Site
 
 PODS = 110
 SCRIPTS = {

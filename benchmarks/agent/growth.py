@@ -4,8 +4,8 @@ import statistics
 import time
 from typing import NamedTuple
 
-from agent.sites import Site, workload
 from support.spaces import final_condition
+from unit.agent.sites import Site, workload
 
 START_MIB = 128
 FINAL_MIB = 8 * START_MIB

@@ -3,9 +3,9 @@
 import statistics
 import time
 
-from agent.sites import Site
 from memoryaware.api import names
 from testbed import wait_for
+from unit.agent.sites import Site
 
 _ACTED_ON = {names.STOPPED_ANNOTATION, names.CAUSE_ANNOTATION}
 

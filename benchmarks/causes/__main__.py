@@ -17,9 +17,9 @@ REPORTS = yaml.safe_load((Path(__file__).parent / "reports.yaml").read_text())
 SIZES = (2 * 1024, 16 * 1024, 64 * 1024, MAX_LOG)
 
 
-def verdict_on(log):
-    status = {"name": "main", "state": {"terminated": {"exitCode": 1, "reason": "Error"}}}
-    container = {"name": "main", "resources": {"limits": {"memory": "2Gi"}}}
+def verdict_on(log, code=1, limit="2Gi", gpu=0):
+    status = {"name": "main", "state": {"terminated": {"exitCode": code, "reason": "Error"}}}
+    container = {"name": "main", "resources": {"limits": {"memory": limit, "nvidia.com/gpu": str(gpu)}}}
     pod = {"spec": {"containers": [container]}, "status": {"phase": "Failed", "containerStatuses": [status]}}
     return diagnose(Evidence(pod, 0, logs={"main": log}))
 
@@ -37,28 +37,30 @@ def described(report):
 
 def answer(report):
     if "log" in report:
-        verdict = verdict_on(report["log"])
-        return verdict.cause, verdict.more_memory_helps
+        return verdict_on(report["log"], **{key: report[key] for key in ("code", "limit", "gpu") if key in report})
     with NamedTemporaryFile("w") as file:
         file.write(described(report))
         file.flush()
         try:
-            verdict = explain_files([file.name])[0].verdict
+            return explain_files([file.name])[0].verdict
         except CliError:
-            return "not read", False
-    return verdict.cause, verdict.more_memory_helps
+            return None
 
 
-def accuracy():
-    right = grown = 0
-    for report in REPORTS:
-        cause, helps = answer(report)
+def accuracy(reports=REPORTS):
+    right = grown = certain = grown_with_certainty = 0
+    for report in reports:
+        verdict = answer(report)
+        cause, helps = (verdict.cause, verdict.more_memory_helps) if verdict else ("not read", False)
         if cause in report["cause"].split("|") and helps == report["helps"]:
             right += 1
         else:
-            grown += helps and not report["helps"]
-            print(f"wrong: {report['from']}: {cause}, more memory helps: {helps}")
-    print(f"{right} of {len(REPORTS)} reports right; {grown} advised more memory where it cannot help\n")
+            in_vain, is_certain = helps and not report["helps"], bool(verdict) and verdict.confidence == "Confirmed"
+            grown, certain = grown + in_vain, certain + is_certain
+            grown_with_certainty += in_vain and is_certain
+            print(f"wrong: {report['from']}: {cause}, Confirmed: {is_certain}, more memory helps: {helps}")
+    print(f"{right} of {len(reports)} reports right; {certain} Confirmed and wrong")
+    print(f"{grown} advised more memory where it cannot help, {grown_with_certainty} of them Confirmed\n")
 
 
 def repeating_units():

@@ -4,9 +4,9 @@ from bisect import insort
 from collections import defaultdict
 
 from memoryaware.api.quantity import MI
+from memoryaware.memory.fitting import Amounts
 from memoryaware.replay.policies import Attempt, Outcome
 from memoryaware.replay.traces import Task
-from memoryaware.sizing.fitting import Amounts
 
 
 def _bumped(size: int) -> int:

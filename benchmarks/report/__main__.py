@@ -2,6 +2,7 @@
 
 Each workload has ten pods, two of which failed, a Job, and an Event for each pod. In the rows with a history it also
 has a full profile. The live rows read from a stand-in that serves ready pages, so an API server's own time is left out.
+The row prometheus reads a real one, with the pods spread over 30 days beside 50 services. Loading it takes minutes.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import ExitStack
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
@@ -19,8 +21,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import yaml
 
-from memoryaware.admission.identity import profile_name
-from report.objects import DAY, HOUR, NOW, event, job, pod, profile
+from memoryaware.policies.identity import profile_name
+from report.objects import DAY, HOUR, NOW, event, job, pod, profile, uid_of
+from report.series import life_of
+from testbed import prometheus
 
 WORKLOADS = int(os.environ.get("WORKLOADS", 5000))
 # Where the objects come from, whether there are histories, and the output.
@@ -30,6 +34,7 @@ ROWS = {
     "json-file": ("json", False, "csv"),
     "json-file-history-html": ("json", True, "html"),
     "yaml-file": ("yaml", False, "json"),
+    "prometheus": ("prometheus", False, "json"),
 }
 
 
@@ -113,10 +118,32 @@ def serve(folder, with_history):
     return server
 
 
-def measure(folder, source, with_history, output):
+def _day_of_series(day, now):
+    """A thirtieth of the pods, each of 20 minutes."""
+    start, endings = now - (30 - day) * DAY + HOUR, ("oom", "bug", *["ok"] * 8)
+    for number, (name, namespace) in enumerate(_workloads()):
+        if number % 3 == day % 3:
+            at = start + HOUR + number * 21 * HOUR // WORKLOADS
+            body = pod(name, endings[day // 3], at=at, seconds=1200, namespace=namespace)
+            # Among so many pods, two of one Job would now and then get the same suffix.
+            body["metadata"] |= {"name": f"{name}-{day:05}", "uid": uid_of(name, day)}
+            yield from life_of(body, 300 + day)
+    for number in range(50):
+        service = pod(f"service-{number}", at=start + DAY - HOUR, seconds=DAY - 60)
+        service["spec"]["restartPolicy"] = "Always"
+        yield from life_of(service, 100, is_end_seen=False, state_every=600, use_every=300)
+
+
+def measure(folder, source, with_history, output, stack):
     server = None
     if source == "live":
         server, flags = serve(folder, with_history), ["-A", "--kubeconfig", folder / "kubeconfig"]
+    elif source == "prometheus":
+        now = int(time.time())
+        for day in range(30):
+            prometheus.load(folder, _day_of_series(day, now))
+        url = stack.enter_context(prometheus.running(folder))
+        flags = ["-A", "--kubeconfig", folder / "none", "--prometheus", url]
     else:
         write_file(folder / "objects", source, with_history)
         flags = ["-f", folder / "objects"]
@@ -131,6 +158,8 @@ def measure(folder, source, with_history, output):
     printed = (folder / "report").read_text()
     if status or not all(f"job/{name}" in printed for name, _ in islice(_workloads(), 0, None, 97)):
         sys.exit("The report failed, or it lacks workloads.")
+    if source == "prometheus" and sum(row["pods"] for row in json.loads(printed)) != 10 * WORKLOADS:
+        sys.exit("The report has miscounted the pods.")
     memory = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
     return f"seconds: {seconds:.1f}; CPU seconds: {usage.ru_utime + usage.ru_stime:.1f}; MiB: {memory:.0f}"
 
@@ -138,5 +167,5 @@ def measure(folder, source, with_history, output):
 for name in sys.argv[1:] or ROWS:
     if name not in ROWS:
         sys.exit(f"There is no benchmark {name!r}. There are: {', '.join(ROWS)}")
-    with tempfile.TemporaryDirectory() as folder:
-        print(f"{name:26} {measure(Path(folder), *ROWS[name])}", flush=True)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        print(f"{name:26} {measure(Path(folder), *ROWS[name], stack)}", flush=True)

@@ -1,17 +1,21 @@
 """Made-up objects of the shape and size that an API server returns. The report's tests use them too."""
 
 import uuid
+from dataclasses import replace
 
-from memoryaware.accounting.activity import record_pod
+from memoryaware.accounting.activity import activity_of, merge
 from memoryaware.accounting.cost import ended_pod
-from memoryaware.admission.identity import identify
 from memoryaware.api import names
 from memoryaware.api.profile import Observation, ProfileStatus
 from memoryaware.api.quantity import MI
 from memoryaware.api.report import ContainerReport, Report
+from memoryaware.api.spec import Memory
 from memoryaware.api.timestamps import format_time
 from memoryaware.diagnosis import Evidence, diagnose
-from memoryaware.sizing import learning
+from memoryaware.memory import Sizing
+from memoryaware.memory.profiles import Update, record
+from memoryaware.policies.identity import identify
+from memoryaware.policies.work import work_for
 from memoryaware.views.pod import Pod
 
 NOW = 1_790_000_000  # 2026-09-21 14:13 UTC
@@ -133,6 +137,9 @@ def event(about, reason, message):
     }
 
 
+_SIZING = Sizing(Memory(max="1Ti"))
+
+
 def profile(pods, *, written_mi=None, now=NOW):
     """The profile of a policy that saw these pods end. With `written_mi`, the policy set their sizes."""
     status, identity = ProfileStatus(), identify(Pod(pods[0]))
@@ -141,8 +148,11 @@ def profile(pods, *, written_mi=None, now=NOW):
     for sequence, body in enumerate(pods):
         view, verdict = Pod(body), diagnose(Evidence(body, now))
         task = identify(view).task
-        ended = ended_pod(view, verdict, now, written=written, rescued=task in short)
-        status = record_pod(status, ended, now, workload=identity.workload, engine=identity.engine.name)
+        ended = replace(
+            ended_pod(view, verdict, now, written=written), rescued=task in short and verdict.cause == "Completed"
+        )
+        activity = activity_of(ended, workload=identity.workload, engine=identity.engine.name)
+        status = status.model_copy(update={"activity": merge(status.activity, activity, now)})
         if verdict.more_memory_helps:
             short.add(task)
         elif ended.failed:
@@ -153,9 +163,14 @@ def profile(pods, *, written_mi=None, now=NOW):
             limit=view.size.total_limit,
             killed=ended.failed,
             peak=ended.peak or None,
+            mapped=0,
             seconds=ended.seconds,
         )
-        status = learning.record(status, "policy", sequence, [seen], {"main": (written or view.size).total_limit})
+        status = record(
+            status,
+            "policy",
+            Update(sequence, [seen], work_for(view, identity, None, written or view.size, False), _SIZING),
+        )
     metadata = {"name": identity.profile, "namespace": pods[0]["metadata"]["namespace"]}
     return {
         "apiVersion": names.API_VERSION,

@@ -50,6 +50,9 @@ ROWS = {
     "admission": Row("speed.policies:admission", None, OUR_DEFAULT, with_other=False),
     "admission-beside-10000": Row("speed.policies:admission_beside_10000", None, OUR_DEFAULT, with_other=False),
     "10000-observed": Row("speed.policies:observed_10000", None, OUR_DEFAULT, with_other=False),
+    "5000-killed": Row("speed.whole_cluster:killed_5000", None, LIFTED, with_other=False),
+    "1000-policies": Row("speed.whole_cluster:idle_policies", None, OUR_DEFAULT, with_other=False),
+    "1000-namespaces": Row("speed.whole_cluster:namespaces_1000", None, OUR_DEFAULT, with_other=False),
 }
 
 

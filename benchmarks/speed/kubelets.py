@@ -24,7 +24,11 @@ def _status(phase, state):
     }
 
 
-def _ended(code, reason):
+def running():
+    return _status("Running", {"running": {"startedAt": format_time(time.time())}})
+
+
+def ended(code, reason):
     now = format_time(time.time())
     state = {"terminated": {"exitCode": code, "reason": reason, "startedAt": now, "finishedAt": now}}
     return _status("Failed" if code else "Succeeded", state)
@@ -93,13 +97,12 @@ class Kubelets:
         await self.kill(name)
 
     async def kill(self, name):
-        await self._client.patch(PODS, self._namespace, name, _ended(137, "OOMKilled"), subresource="status")
+        await self._client.patch(PODS, self._namespace, name, ended(137, "OOMKilled"), subresource="status")
 
     async def _write(self):
         while True:
             name, behaviour = await self._queue.get()
-            running = {"running": {"startedAt": format_time(time.time())}}
-            status = _status("Running", running) if behaviour == "run" else _ended(0, "Completed")
+            status = running() if behaviour == "run" else ended(0, "Completed")
             with suppress(ApiError):
                 await self._client.patch(PODS, self._namespace, name, status, subresource="status")
             self.written += 1

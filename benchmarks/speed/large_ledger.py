@@ -11,7 +11,7 @@ import time
 from memoryaware.api import ledger_format
 from memoryaware.cluster.resources import MEMORY_AWARE_JOBS
 from memoryaware.controller.jobs.planner import Planner
-from memoryaware.planning.snapshot import Findings
+from memoryaware.diagnosis.wants import Findings
 from speed.stage import NAMESPACE
 from support.ledgers import varied_ledger
 from support.manifests import job

@@ -79,7 +79,8 @@ async def _replacements(stage, go_on):
 
 
 async def replacement(stage):
-    return await _replacements(stage, lambda done: done < (200 if stage.is_ours else 3))
+    figures = await _replacements(stage, lambda done: done < (200 if stage.is_ours else 3))
+    return figures | ({"operator CPU seconds": stage.operator.cpu_seconds()} if stage.operator else {})
 
 
 async def replacement_beside_10000(stage):

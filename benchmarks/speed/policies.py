@@ -27,34 +27,43 @@ SAMPLES = 1000
 
 
 @asynccontextmanager
-async def _policy(stage):
-    """The operator restarted with its webhook, the chart's own webhook configuration, and a policy in mode Assist."""
-    client, port = stage.client, free_port()
+async def serving_webhook(stage, values, *flags):
+    """The operator restarted with its webhook, and the webhook configuration that the chart makes of these values."""
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         authority = Authority(Path(folder, "pki"))
         authority.issue("tls", "webhook", hosts=["127.0.0.1"])
         await stage.operator.stop()
-        stage.operator.argv += [f"--webhook-port={port}", f"--webhook-certificates={folder}/pki"]
+        stage.operator.argv += [f"--webhook-port={port}", f"--webhook-certificates={folder}/pki", *flags]
         await stage.operator.start()
-        hooks = only(render(), "MutatingWebhookConfiguration")
+        hooks = only(render(values), "MutatingWebhookConfiguration")
         bundle = base64.b64encode(authority.certificate.read_bytes()).decode()
-        hooks["webhooks"][0]["clientConfig"] = {"url": f"https://127.0.0.1:{port}/mutate", "caBundle": bundle}
-        await client.create(HOOKS, hooks)
-        await client.patch(NAMESPACES, None, NAMESPACE, {"metadata": {"labels": LABELLED}})
-        await client.create(NAMESPACES, {"metadata": {"name": WITHOUT}})
-        policy = {"apiVersion": names.API_VERSION, "kind": names.POLICY_KIND, "spec": {"memory": {"max": "8Gi"}}}
-        await client.create(POLICIES, policy | {"metadata": {"name": "default", "namespace": NAMESPACE}})
-        await _until_status(stage, lambda status: status.get("admission") == "Active")
+        for hook in hooks["webhooks"]:
+            hook["clientConfig"] = {"url": f"https://127.0.0.1:{port}/mutate", "caBundle": bundle}
+        await stage.client.create(HOOKS, hooks)
         yield
 
 
-async def _until_status(stage, check):
+@asynccontextmanager
+async def under_policy(stage, **memory):
+    """In mode Assist."""
+    client, spec = stage.client, {"memory": {"max": "8Gi", **memory}}
+    async with serving_webhook(stage, {}):
+        await client.patch(NAMESPACES, None, NAMESPACE, {"metadata": {"labels": LABELLED}})
+        await client.create(NAMESPACES, {"metadata": {"name": WITHOUT}})
+        policy = {"apiVersion": names.API_VERSION, "kind": names.POLICY_KIND, "spec": spec}
+        await client.create(POLICIES, policy | {"metadata": {"name": "default", "namespace": NAMESPACE}})
+        await until_status(stage, lambda status: status.get("admission") == "Active")
+        yield
+
+
+async def until_status(stage, check):
     while not check(status := (await stage.client.get(POLICIES, NAMESPACE, "default")).get("status", {})):  # noqa: ASYNC110
         await asyncio.sleep(0.5)
     return status
 
 
-def _pod(workload, behaviour, namespace=NAMESPACE, index=0):
+def airflow_pod(workload, behaviour, namespace=NAMESPACE, index=0):
     pod = task_pod(workload, "true", pod={"nodeName": NODE})
     pod["metadata"]["labels"] |= {"behaviour": behaviour, "map_index": str(index)}
     pod["metadata"]["namespace"] = namespace
@@ -64,14 +73,14 @@ def _pod(workload, behaviour, namespace=NAMESPACE, index=0):
 
 async def _added_by_admission(stage, go_on):
     """Dry runs of a retry that is raised, in turns with the same pod in a namespace that has no policy."""
-    killed = await stage.client.create(PODS, _pod("retried", "wait"))
+    killed = await stage.client.create(PODS, airflow_pod("retried", "wait"))
     await stage.kubelets.kill(killed["metadata"]["name"])
-    await _until_status(stage, lambda status: status.get("outOfMemory"))
+    await until_status(stage, lambda status: status.get("outOfMemory"))
     times, missed = {NAMESPACE: [], WITHOUT: []}, 0
     for namespace in itertools.cycle(times):
         if not go_on(len(times[WITHOUT])):
             break
-        pod, began = _pod("retried", "wait", namespace), time.monotonic()
+        pod, began = airflow_pod("retried", "wait", namespace), time.monotonic()
         admitted = await stage.client.create(PODS, pod, dry_run=True)
         times[namespace].append((time.monotonic() - began) * 1000)
         missed += namespace == NAMESPACE and limit_of(admitted) != "64Mi"
@@ -89,12 +98,12 @@ async def _added_by_admission(stage, go_on):
 
 
 async def admission(stage):
-    async with _policy(stage):
+    async with under_policy(stage):
         return await _added_by_admission(stage, lambda done: done < SAMPLES)
 
 
 async def admission_beside_10000(stage):
-    async with _policy(stage):
+    async with under_policy(stage):
         beside = asyncio.create_task(stage.run(stage.manifest("array", completions=10_000, parallelism=1000)))
         return await _added_by_admission(stage, lambda _: not beside.done())
 
@@ -103,17 +112,17 @@ async def observed_10000(stage):
     """10,000 pods of 20 workloads are admitted and succeed. Then the operator restarts, and lists them all."""
 
     async def create(number):
-        await stage.client.create(PODS, _pod(f"task-{number % WORKLOADS}", "succeed", index=number))
+        await stage.client.create(PODS, airflow_pod(f"task-{number % WORKLOADS}", "succeed", index=number))
 
     async def writes():
         kinds = [f'resource="{kind}"' for kind in ("memoryprofiles", "memorypolicies", "events")]
         return await stage.requests(("POST", "PUT", "PATCH", "DELETE"), kinds)
 
-    async with _policy(stage):
+    async with under_policy(stage):
         operator = stage.operator
         mib, cpu, before = operator.mib(), operator.cpu_seconds(), await writes()
         await each(range(PODS_OBSERVED), create)
-        await _until_status(stage, lambda status: status["pods"] >= PODS_OBSERVED)
+        await until_status(stage, lambda status: status["pods"] >= PODS_OBSERVED)
         figures = {
             "more MiB": operator.mib("VmHWM") - mib,
             "writes for ten pods": (await writes() - before) / PODS_OBSERVED * 10,
@@ -122,7 +131,7 @@ async def observed_10000(stage):
         await operator.stop()
         await operator.start()
         await create(0)
-        status = await _until_status(stage, lambda status: status["pods"] > PODS_OBSERVED)
+        status = await until_status(stage, lambda status: status["pods"] > PODS_OBSERVED)
         return figures | {
             "more MiB after a restart": operator.mib("VmHWM") - mib,
             "pods counted twice": status["pods"] - PODS_OBSERVED - 1,

@@ -40,12 +40,12 @@ class OperatorProcess:
         ]
         self.argv += ["--health-port=0", f"--qps={qps}"]
         # Any checkout runs on our dependencies, so that only its own code differs.
-        self._env = os.environ | {"PYTHONPATH": str(Path(checkout, "operator"))}
+        self.env = os.environ | {"PYTHONPATH": str(Path(checkout, "operator"))}
         self.process = None
 
     async def start(self, wait=True):
         with tempfile.NamedTemporaryFile("w+") as log:
-            self.process = await asyncio.create_subprocess_exec(*self.argv, stderr=log, env=self._env)
+            self.process = await asyncio.create_subprocess_exec(*self.argv, stderr=log, env=self.env)
             while wait and '"read ' not in await asyncio.to_thread(Path(log.name).read_text):  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
 

@@ -19,8 +19,9 @@ maxMemory: ""
 qps: 200
 # How long a grown pod that fits no node waits for a sign of a larger one.
 autoscalerWaitSeconds: 60
-# Quote the telling line of a failed container's log in statuses and Events. Passwords and tokens are masked.
-quoteLogs: true
+# Quote the telling line of a failed container's log in statuses and Events. The usual forms of passwords and tokens
+# are masked, but any other secret in that line reaches all who may read Events.
+quoteLogs: false
 log:
   # debug, info, warning or error.
   level: info
@@ -35,14 +36,32 @@ crds:
   # Leave them when the release is uninstalled. Removing a CRD deletes every object of its kind.
   keep: true
 
-# The webhook with which a MemoryPolicy raises pods. Only namespaces labelled memoryaware.dev/admission=enabled reach it.
+# The policy of every namespace that has no MemoryPolicy, also of those made later. It takes a MemoryPolicy's spec.
+defaultPolicy:
+  # Observe, Assist or Manage. Empty means no default policy.
+  mode: ""
+  # As in {max: 8Gi}, which Assist and Manage need.
+  memory: {}
+  # Names, in which * matches anything. kube-*, the release's own and those labelled memoryaware.dev/admission=disabled
+  # are always left out.
+  excludeNamespaces: []
+# The most MemoryProfiles that policies keep. One namespace may have a quarter of them. Raise the memory limit with it.
+# A tenth more may stay, so that new work can learn.
+maxProfiles: 20000
+
+# The webhook with which a policy raises pods. Only namespaces labelled memoryaware.dev/admission=enabled reach it, and
+# those under a defaultPolicy in mode Assist or Manage.
 admission:
   # true or false. Left unset, it is on if `namespaces` is empty.
   enabled:
   # The API server must be able to reach this port on the operator's pods.
   port: 9443
-  # By default the chart makes a certificate for ten years, and keeps it across upgrades.
-  # A tool that only renders the chart, such as Argo CD, would make a new one each time: use cert-manager there.
+  # By default the operator makes and renews its own certificate. For that it may patch one Secret and its own
+  # webhook configuration. With existingSecret or certManager it gets neither right.
+  # A Secret with tls.crt and tls.key for NAME-webhook.NAMESPACE.svc, which you renew.
+  existingSecret: ""
+  # The authority of existingSecret, in PEM. Empty means that Secret's ca.crt, which `helm template` cannot read.
+  caBundle: ""
   certManager:
     enabled: false
     # As in {kind: ClusterIssuer, name: my-ca}. Empty means a self-signed Issuer.
@@ -56,7 +75,7 @@ rbac:
   # Let the operator read nodes, their Events and DaemonSets. Without that, causes are vaguer.
   readNodes: true
   # Let the operator read the end of a container's log, for failures that nothing else explains.
-  readLogs: false
+  readLogs: true
 
 serviceAccount:
   create: true
@@ -64,7 +83,8 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# One replica leads and the others stand by.
+# One replica leads and the others stand by. With admission on, a deleted one works for 2 s more, so that a rollout
+# misses no pod.
 replicas: 2
 resources:
   requests:
@@ -77,6 +97,9 @@ podDisruptionBudget:
   maxUnavailable: 1
 # Serves /healthz, /readyz and /metrics.
 healthPort: 8080
+# For a control plane that has no route to pods, as on EKS with an overlay network. Each replica then needs a node of
+# its own, on which healthPort and admission.port are free.
+hostNetwork: false
 
 podLabels: {}
 podAnnotations: {}
@@ -100,8 +123,11 @@ securityContext:
     drop: [ALL]
 
 uninstall:
-  # After `helm uninstall`, run a Job that takes the operator's finalizer off the pods that remain.
+  # Run the hooks of `helm uninstall`. One waits for the Jobs that the operator manages, and one then takes its
+  # finalizer off the pods that remain.
   releasePods: true
+  # How long to wait for those Jobs before refusing to uninstall.
+  waitSeconds: 60
 
 metrics:
   # These two need the Prometheus Operator's CRDs. Their labels are for your Prometheus to select them by.
@@ -118,11 +144,18 @@ metrics:
     labels:
       grafana_dashboard: "1"
 
+# Without the agent, sample running pods' memory from the metrics API, so that `shrink: Requests` works.
+# A cluster without that API loses nothing else.
+metricsApi:
+  enabled: true
+
 # A DaemonSet that adds the kernel's own evidence, true peaks and growth without a restart.
 agent:
   enabled: false
   # On cgroup v2, slow a container near its limit, to buy time for its growth. Read docs/agent.md first.
   brake: false
+  # Where SELinux keeps containers from the cgroups or the kernel log, as in {type: spc_t}.
+  seLinuxOptions: {}
   resources:
     requests:
       cpu: 20m

@@ -1,4 +1,4 @@
-"""The operator reads logs, and stops quoting them, only when it is told to."""
+"""The operator reads logs unless it is told not to, and quotes them only when it is told to."""
 
 import pytest
 
@@ -10,8 +10,8 @@ from chart.rendering import of_kind, render
     [
         ({}, []),
         ({"quoteLogs": None}, []),
-        ({"rbac": {"readLogs": True}}, ["--read-logs"]),
-        ({"quoteLogs": False}, ["--no-quote-logs"]),
+        ({"rbac": {"readLogs": False}}, ["--no-read-logs"]),
+        ({"quoteLogs": True}, ["--quote-logs"]),
     ],
 )
 def test_log_values(values, flags):
@@ -21,4 +21,4 @@ def test_log_values(values, flags):
         each for each in deployment["spec"]["template"]["spec"]["containers"][0]["args"] if "-logs" in each
     ] == flags
     own = [role for role in of_kind(objects, "ClusterRole") if role["metadata"]["name"].endswith(":jobs")]
-    assert any("pods/log" in rule["resources"] for rule in own[0]["rules"]) == ("--read-logs" in flags)
+    assert any("pods/log" in rule["resources"] for rule in own[0]["rules"]) == ("--no-read-logs" not in flags)

@@ -35,13 +35,20 @@ def documented(places):
 
 def test_for_all_namespaces():
     assert rights({}) == documented(
-        {"served namespaces": [CLUSTER], "its own namespace": ["ops"], "cluster": [CLUSTER]}
+        {
+            "served": [CLUSTER],
+            "its own namespace": ["ops"],
+            "cluster": [CLUSTER],
+            "cluster, unless confined": [CLUSTER],
+            "its own Secret": ["ops"],
+            "its own configuration": [CLUSTER],
+        }
     )
 
 
 def test_for_listed_namespaces():
     places = {
-        "served namespaces": ["a", "b"],
+        "served": ["a", "b"],
         "its own namespace": ["ops"],
         "cluster": [CLUSTER],
         "`default`": ["default"],
@@ -52,7 +59,7 @@ def test_for_listed_namespaces():
 def test_a_release_can_keep_to_its_namespaces():
     values = {"namespaces": ["a"], "crds": {"enabled": False}, "rbac": {"aggregate": False, "readNodes": False}}
     assert {each["metadata"].get("namespace") for each in render(values)} == {"ops", "a"}
-    assert rights(values) == documented({"served namespaces": ["a"], "its own namespace": ["ops"]})
+    assert rights(values) == documented({"served": ["a"], "its own namespace": ["ops"]})
 
 
 def test_only_its_own_lease_can_be_read_or_changed():
@@ -66,7 +73,9 @@ def test_only_its_own_lease_can_be_read_or_changed():
 def test_the_hooks_have_only_what_they_need():
     values = {"namespaces": ["a"]}
     assert rights(values, "memory-aware-jobs-uninstall") == {
-        *(("a", resource, "list") for resource in ("pods", "jobs", "cronjobs")),
+        *(("a", resource, "list") for resource in ("pods", "jobs", "cronjobs", "memorypolicies")),
+        ("a", "memorypolicies/status", "patch"),
+        ("ops", "deployments", "get"),
         ("a", "pods", "patch"),
         ("a", "events", "create"),
     }
@@ -75,3 +84,16 @@ def test_the_hooks_have_only_what_they_need():
 
 def test_roles_can_be_left_to_the_admin():
     assert not [each for each in render({"rbac": {"create": False}}) if "Role" in each["kind"]]
+
+
+def test_the_metrics_api_is_read_only_where_it_is_sampled_and_never_through_the_nodes_proxy():
+    for values, samples in (
+        ({}, True),
+        ({"metricsApi": {"enabled": False}}, False),
+        ({"agent": {"enabled": True}}, False),
+    ):
+        objects = render(values)
+        rules = [rule for role in of_kind(objects, "Role", "ClusterRole") for rule in role["rules"]]
+        assert [rule["verbs"] for rule in rules if rule["apiGroups"] == ["metrics.k8s.io"]] == [["list"]] * samples
+        assert ("--no-metrics-api" in str(of_kind(objects, "Deployment"))) != samples
+        assert "nodes/proxy" not in str(rules)

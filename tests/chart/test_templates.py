@@ -110,10 +110,10 @@ def test_the_longest_release_name_gives_valid_distinct_names():
     assert all(len(each["metadata"]["name"]) <= 63 for each in of_kind(objects, "Service", "Job", "MemoryAwareJob"))
 
 
-def test_the_uninstall_hook_runs_last_and_keeps_to_the_releases_namespaces():
-    job = only(render(EVERYTHING), "Job")
-    assert job["metadata"]["annotations"]["helm.sh/hook"] == "post-delete"
-    assert {"--release-pods", "--namespace=a", "--namespace=123"} <= set(container(job)["args"])
+def test_the_uninstall_hooks_run_first_and_last_and_keep_to_the_releases_namespaces():
+    jobs = {each["metadata"]["annotations"]["helm.sh/hook"]: each for each in of_kind(render(EVERYTHING), "Job")}
+    for hook, flag in (("pre-delete", "--wait-for-jobs=60"), ("post-delete", "--release-pods")):
+        assert {flag, "--namespace=a", "--namespace=123"} <= set(container(jobs[hook])["args"])
     assert not of_kind(render({"uninstall": {"releasePods": False}}), "Job")
 
 

@@ -61,7 +61,7 @@ class Engine:
 
 
 @pytest.fixture(scope="session")
-def engine_cluster():
+def engine_release():
     try:
         cluster = testbed.start(f"engines-{uuid.uuid4().hex[:8]}", nodes=[6144])
     except testbed.Unavailable as error:
@@ -69,14 +69,19 @@ def engine_cluster():
     with cluster:
         if not cluster.embedded:
             pytest.skip("needs the embedded cluster, whose pods can share folders with the engines' leaders")
-        with installed(cluster, "memory-aware-jobs", {"crds": {"enabled": True}}):
-            yield cluster
+        with installed(cluster, "memory-aware-jobs", {"crds": {"enabled": True}}) as release:
+            yield release
+
+
+@pytest.fixture(scope="session")
+def engine_cluster(engine_release):
+    return engine_release.cluster
 
 
 @pytest.fixture
 def engine(engine_cluster, tmp_path):
-    def set_up(name):
-        space = Space(engine_cluster, name)
+    def set_up(name, namespace=None):
+        space = Space(engine_cluster, namespace or name)
         space.kubectl("maj", "enable", "--max=4Gi", "--request-timeout=60s")
         return Engine(name, space, tmp_path)
 

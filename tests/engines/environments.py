@@ -12,7 +12,7 @@ from testbed.commands import run
 REQUIREMENTS = Path(__file__).with_name("requirements")
 # The engines' Kubernetes clients refuse the test cluster's CA under Python 3.13.
 PYTHON = "python=3.12"
-_PROGRAMS = {"snakemake": ["bash", "rsync"]}
+_PROGRAMS = {"snakemake": ["bash", "rsync"], "programs": ["nodejs=22"], "spark": ["bash", "openjdk=21"]}
 
 
 def environment(engine: str) -> Path:

@@ -1,6 +1,15 @@
 """Real engines, with retries on and otherwise unchanged: a task that needs 3.5 times its limit is rescued.
 
 Run them with `make test-engines`.
+
+They differ from production in these ways:
+
+- Airflow runs by `airflow dags test`, with no scheduler or API server.
+- Toil has a job store in a folder, a small `--defaultMemory`, an empty metrics API, and no look-up of the image.
+- Dagster runs by `dagster job execute`, with SQLite and no daemon.
+- Snakemake has its storage in a folder, and its `pip install` in each pod does nothing.
+- Spark, in test_spark.py, runs in client mode, with our own script to start an executor. The case of a Python worker
+  uses the agent.
 """
 
 import pytest

@@ -2,8 +2,8 @@
 
 import logging
 
-from memoryaware.planning import plan
-from memoryaware.planning.policies import deferral
+from memoryaware.jobs import plan
+from memoryaware.jobs.rules import deferral
 from support import manifests
 from support.simulated.world import run_schedule
 

@@ -1,4 +1,4 @@
-"""The inputs of one policy, built directly: a context, a ledger, pods and verdicts."""
+"""The inputs of one rule, built directly: a context, a ledger, pods and verdicts."""
 
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.ledger import Ledger, State, Task
@@ -7,11 +7,12 @@ from memoryaware.api.size import ContainerSize, Role, Size
 from memoryaware.api.tally import Tally
 from memoryaware.api.timestamps import format_time
 from memoryaware.diagnosis import Capacity, NodeRoom, Remedy, Verdict
-from memoryaware.planning.context import Context
-from memoryaware.planning.observe.classify import Pods
-from memoryaware.planning.observe.ended import Ended
-from memoryaware.planning.pods.build import build_pod
-from memoryaware.planning.snapshot import Findings, Snapshot
+from memoryaware.diagnosis.wants import Findings
+from memoryaware.jobs.context import Context
+from memoryaware.jobs.observe.classify import Pods
+from memoryaware.jobs.observe.ended import Ended
+from memoryaware.jobs.pods.build import build_pod
+from memoryaware.jobs.snapshot import Snapshot
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 from support.manifests import job

@@ -25,13 +25,13 @@ def default_builder() -> str:
     return "docker" if has_engine else "buildah"
 
 
-def build(target: Path, builder: str) -> None:
+def build(target: Path, builder: str, name: str = IMAGE) -> None:
     """Write the image to `target`, which is never left half written."""
-    cache.report(f"building {IMAGE} with {builder}")
+    cache.report(f"building {name} with {builder}")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch, cache.showing_time("building the image"):
         draft = Path(scratch, "image.tar").resolve()
-        _BUILDERS[builder](draft)
+        _BUILDERS[builder](draft, name)
         draft.replace(target)
 
 
@@ -45,12 +45,12 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
-def _with_docker(target: Path) -> None:
-    run("docker", "build", "--tag", IMAGE, ROOT)
-    run("docker", "save", "--output", target, IMAGE)
+def _with_docker(target: Path, name: str) -> None:
+    run("docker", "build", "--tag", name, ROOT)
+    run("docker", "save", "--output", target, name)
 
 
-def _with_buildah(target: Path) -> None:
+def _with_buildah(target: Path, name: str) -> None:
     base, wheels, program = images.archive(images.PYTHON), _wheels(), tools.path("buildah")
     with tempfile.TemporaryDirectory() as scratch:
         settings = Path(scratch, "pip.conf")
@@ -59,8 +59,8 @@ def _with_buildah(target: Path) -> None:
         base_id = run(*buildah, "pull", "--quiet", f"docker-archive:{base}").stdout.strip()
         options = ["--isolation=chroot", "--pull=never", "--format=docker", f"--build-arg=BASE={base_id}"]
         mounts = [f"--volume={wheels}:/wheels:ro", f"--volume={settings}:/etc/pip.conf:ro"]
-        run(*buildah, "build", *options, *mounts, f"--tag={IMAGE}", ROOT)
-        run(*buildah, "push", IMAGE, f"docker-archive:{target}:{IMAGE}")
+        run(*buildah, "build", *options, *mounts, f"--tag={name}", ROOT)
+        run(*buildah, "push", name, f"docker-archive:{target}:{name}")
 
 
 def _wheels() -> Path:

@@ -6,9 +6,10 @@ from memoryaware.api import ledger_format, names
 from memoryaware.api.size import size_of
 from memoryaware.api.timestamps import format_time
 from memoryaware.diagnosis import survey
-from memoryaware.planning.observe.placement import placement_of, placement_to_survey, raised_containers
-from memoryaware.planning.plan import plan
-from memoryaware.planning.snapshot import Findings, Snapshot
+from memoryaware.diagnosis.wants import Findings
+from memoryaware.jobs.observe.placement import placement_of, placement_to_survey, raised_containers
+from memoryaware.jobs.plan import plan
+from memoryaware.jobs.snapshot import Snapshot
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 from support.simulated.server import merge
@@ -119,6 +120,8 @@ class Planned:
             merge(
                 pod, {"metadata": {"annotations": {names.STOPPED_ANNOTATION: stop.mark}}, "status": {"phase": "Failed"}}
             )
+            deleted = {"metadata": {"deletionTimestamp": format_time(self.now)}}
+            merge(pod, {"spec": {"activeDeadlineSeconds": 1}} if stop.keep_logs else deleted)
         by_name = {pod["metadata"]["name"]: pod for pod in self.pods.values()}
         for release in done.finalizer_removals:
             by_name[release.pod.name]["metadata"]["finalizers"] = []

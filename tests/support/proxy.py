@@ -49,8 +49,12 @@ class FaultyProxy:
         self._thread.join()
         self._loop.close()
 
-    def expire_watches(self):
-        self._call(self._expire())
+    @property
+    def open_watches(self):
+        return [upstream.url for _, upstream in list(self._watches)]
+
+    def expire_watches(self, plural=""):
+        self._call(self._expire(plural))
 
     def _call(self, work):
         asyncio.run_coroutine_threadsafe(work, self._loop).result()
@@ -68,8 +72,8 @@ class FaultyProxy:
         await self._session.close()
         await self._runner.cleanup()
 
-    async def _expire(self):
-        for downstream, upstream in list(self._watches):
+    async def _expire(self, plural):
+        for downstream, upstream in [each for each in self._watches if each[1].url.path.endswith(plural)]:
             with suppress(ConnectionError):
                 await downstream.write(json.dumps(_EXPIRED).encode() + b"\n")
             upstream.close()
@@ -107,7 +111,9 @@ class FaultyProxy:
         try:
             with suppress(aiohttp.ClientError, ConnectionError):
                 async for line in upstream.content:
-                    if not self.drops_events:
+                    if self.drops_events:
+                        self.served[f"dropped {json.loads(line)['type']}"] += 1
+                    else:
                         await downstream.write(line)
         finally:
             self._watches.discard((downstream, upstream))

@@ -11,7 +11,7 @@ prints the same descriptions. A *task* is one index, from 0. An *attempt* is one
 A size is written as `512Mi`, `1.5Gi`, `16G` or a number of bytes, from 1Mi to 1Pi.
 
 `memory`, `parallelism`, `suspend`, the limits, the deadlines and the TTL can be changed. The rest is immutable.
-[Causes](causes.md) lists the values of `cause` and `reason`; [Moving from Job](moving-from-job.md), what pods get.
+[Causes](causes.md) lists the values of `cause` and `reason`; [Jobs](jobs.md#what-pods-get), what pods get.
 """
 
 

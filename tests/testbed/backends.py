@@ -23,13 +23,11 @@ def start(
     detach: bool = False,
     *,
     owner: int | None = None,
-    modern_ca: bool = False,
 ) -> Cluster:
     """Start a cluster with one node for each size, in MiB, and wait until it can run pods.
 
     It ends with the process `owner`, by default this one, unless it is detached.
     Without a `version`, it runs the one in MAJ_TEST_KUBERNETES, or else the testbed's own.
-    With `modern_ca`, its certificates pass Python 3.13's strict checks, as kind's always do.
     """
     _check_name(name)
     version = version or os.environ.get("MAJ_TEST_KUBERNETES") or KUBERNETES_VERSION
@@ -41,9 +39,8 @@ def start(
         if obstacle := _BACKENDS[label].obstacle():
             obstacles.append(obstacle)
             continue
-        options = {"modern_ca": modern_ca} if label == "embedded" else {}
         ends_with = None if detach else owner or os.getpid()
-        cluster = _BACKENDS[label].start(name, version, nodes, controller_qps, ends_with, **options)
+        cluster = _BACKENDS[label].start(name, version, nodes, controller_qps, ends_with)
         cluster.stops_on_exit = not detach
         return cluster
     raise Unavailable("no cluster can start here: " + ", and ".join(obstacles))

@@ -233,8 +233,8 @@ spec:
                     - Accept
                     type: string
                   maxGuesses:
-                    description: How often one task is grown for a cause that is only Suspected. After that, it is an ordinary
-                      failure.
+                    description: How many steps above its written or last confirmed size a task is grown, over all its runs,
+                      for a cause that is only Suspected. After that, it is an ordinary failure.
                     default: 2
                     maximum: 100
                     minimum: 0
@@ -258,13 +258,29 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   shrink:
-                    description: 'What the profile may lower below the size written. None: nothing; it only raises. Requests:
-                      the request alone, from peaks that the node agent measured; the limit stays, and the pod may become
-                      Burstable. RequestsAndLimits: both, which is the default.'
+                    description: 'What the profile may lower below the size written, from measured peaks. None: nothing; it
+                      only raises. Requests: the request alone; the limit stays, and the pod may become Burstable. RequestsAndLimits:
+                      both. Left out, it is Requests, or None for a Guaranteed pod.'
                     enum:
                     - None
                     - Requests
                     - RequestsAndLimits
+                    type: string
+                  heap:
+                    description: 'For a JVM or Node.js whose heap was full. Follow: its heap flag grows with the limit, and
+                      one that is hidden in the image is overruled by a variable. Leave: flags and variables stay as written.'
+                    default: Follow
+                    enum:
+                    - Follow
+                    - Leave
+                    type: string
+                  shm:
+                    description: 'For a container whose /dev/shm was full. Follow: it gets a Memory emptyDir there, or a larger
+                      sizeLimit, and the limit grows to hold it. Leave: volumes stay as written.'
+                    default: Follow
+                    enum:
+                    - Follow
+                    - Leave
                     type: string
                   growInPlace:
                     description: Where the node agent runs, grow a live pod as it nears its limit. Never for a container that
@@ -688,6 +704,21 @@ spec:
                     message:
                       description: What happened, with its numbers, and what was done about it.
                       type: string
+                    nextStep:
+                      description: The parts of the message, for as long as what it says of a retry may change.
+                      required:
+                      - lead
+                      type: object
+                      properties:
+                        lead:
+                          description: What the message says before it.
+                          type: string
+                        how:
+                          description: How the task is retried. Left out if it has reached its cap.
+                          type: string
+                        advice:
+                          description: What the message says after it.
+                          type: string
                     evidence:
                       description: What the cause rests on.
                       items:

@@ -104,7 +104,7 @@ spec:
                                 minimum: 1
                                 type: integer
                               peakMi:
-                                description: The most that the node agent saw in use, in Mi.
+                                description: The most that the node agent or a sample saw in use, in Mi.
                                 maximum: 1073741824
                                 minimum: 1
                                 type: integer
@@ -117,6 +117,17 @@ spec:
                                 description: The size of the task's input, in bytes.
                                 maximum: 9007199254740992
                                 minimum: 0
+                                type: integer
+                              work:
+                                description: Identifies the work as it was written. Only entries of the same work count toward
+                                  a size.
+                                pattern: ^[0-9a-f]{8}$
+                                type: string
+                              mappedMi:
+                                description: The most that the node agent saw in mapped files, in Mi. A limit is lowered only
+                                  where this is known.
+                                maximum: 1073741824
+                                minimum: 1
                                 type: integer
                           maxItems: 64
                           type: array
@@ -163,10 +174,61 @@ spec:
                                 maximum: 9007199254740992
                                 minimum: 0
                                 type: integer
+                              work:
+                                description: Identifies the work as it was written. Only entries of the same work count toward
+                                  a size.
+                                pattern: ^[0-9a-f]{8}$
+                                type: string
+                              guesses:
+                                description: 'If memory was only suspected: how many steps of the next size up are guesses.'
+                                maximum: 255
+                                minimum: 1
+                                type: integer
+                              neededMi:
+                                description: What its failure showed that it needs at least, in Mi.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              inner:
+                                description: The heaps and /dev/shm that its next attempt gets.
+                                items:
+                                  description: A heap or a /dev/shm that was too small, and the size that it gets instead.
+                                  required:
+                                  - container
+                                  - kind
+                                  - limitMi
+                                  type: object
+                                  properties:
+                                    container:
+                                      description: The container's name.
+                                      maxLength: 253
+                                      type: string
+                                    kind:
+                                      description: JVM or Node for a heap, or shm.
+                                      maxLength: 16
+                                      type: string
+                                    sizeMi:
+                                      description: In Mi. 0 if no flag shows, and only the container's limit was raised so
+                                        far.
+                                      maximum: 1073741824
+                                      minimum: 0
+                                      type: integer
+                                    limitMi:
+                                      description: The container's limit that holds this size, in Mi. Under a lower limit
+                                        the size is lower too.
+                                      maximum: 1073741824
+                                      minimum: 1
+                                      type: integer
+                                    byVariable:
+                                      description: The heap is set in _JAVA_OPTIONS or NODE_OPTIONS, since the flag in force
+                                        may be hidden in the image.
+                                      type: boolean
+                                maxItems: 8
+                                type: array
                           maxItems: 16
                           type: array
                         trustDeathsUntilRuns:
-                          description: 'When `runs` reaches this number, a size that killed may be tried again: the workload
+                          description: 'When `runs` reaches this number, the written size may be tried again: the workload
                             may have shrunk.'
                           maximum: 9007199254740992
                           minimum: 0
@@ -195,8 +257,53 @@ spec:
                                 maximum: 9007199254740992
                                 minimum: 0
                                 type: integer
+                              work:
+                                description: Identifies the work as it was written. Only entries of the same work count toward
+                                  a size.
+                                pattern: ^[0-9a-f]{8}$
+                                type: string
+                              inner:
+                                description: The heaps and /dev/shm that its next attempt gets.
+                                items:
+                                  description: A heap or a /dev/shm that was too small, and the size that it gets instead.
+                                  required:
+                                  - container
+                                  - kind
+                                  - limitMi
+                                  type: object
+                                  properties:
+                                    container:
+                                      description: The container's name.
+                                      maxLength: 253
+                                      type: string
+                                    kind:
+                                      description: JVM or Node for a heap, or shm.
+                                      maxLength: 16
+                                      type: string
+                                    sizeMi:
+                                      description: In Mi. 0 if no flag shows, and only the container's limit was raised so
+                                        far.
+                                      maximum: 1073741824
+                                      minimum: 0
+                                      type: integer
+                                    limitMi:
+                                      description: The container's limit that holds this size, in Mi. Under a lower limit
+                                        the size is lower too.
+                                      maximum: 1073741824
+                                      minimum: 1
+                                      type: integer
+                                    byVariable:
+                                      description: The heap is set in _JAVA_OPTIONS or NODE_OPTIONS, since the flag in force
+                                        may be hidden in the image.
+                                      type: boolean
+                                maxItems: 8
+                                type: array
                           maxItems: 16
                           type: array
+                        latestWork:
+                          description: Identifies the work as it was last written.
+                          pattern: ^[0-9a-f]{8}$
+                          type: string
                 maxItems: 32
                 type: array
               cursors:
@@ -221,9 +328,44 @@ spec:
                 maxItems: 256
                 type: array
               tasks:
-                description: What named tasks needed when they last ran, compressed. It holds the 12,000 most recent.
+                description: What single tasks needed when they last ran, compressed. It holds the 12,000 most recent.
                 maxLength: 300000
                 type: string
+              taskDetails:
+                description: More on the same tasks, such as when their written size is tried again.
+                maxLength: 300000
+                type: string
+              hasSiblings:
+                description: Its runs have several tasks, so what one of them needed is not given to all.
+                type: boolean
+              quotaDemand:
+                description: 'Only in the profile namespace-quota-demand: how much of its memory quotas the namespace needed
+                  on recent days.'
+                items:
+                  required:
+                  - day
+                  type: object
+                  properties:
+                    day:
+                      description: In days since the epoch.
+                      maximum: 9007199254740992
+                      minimum: 0
+                      type: integer
+                    used:
+                      description: The most in use, in bytes, by quota and resource, as in team/limits.memory.
+                      additionalProperties:
+                        maximum: 9007199254740992
+                        minimum: 0
+                        type: integer
+                      maxProperties: 64
+                      type: object
+                    batch:
+                      description: The most that batch pods were written with at one time, in bytes.
+                      maximum: 9007199254740992
+                      minimum: 0
+                      type: integer
+                maxItems: 8
+                type: array
               activity:
                 description: What its pods did in the last 30 days. `kubectl maj report` shows it.
                 type: object
@@ -317,7 +459,7 @@ spec:
                           minimum: 0
                           type: integer
                         measured:
-                          description: The part of `reserved` that went to pods whose peak the node agent measured.
+                          description: The part of `reserved` that went to pods whose peak was measured.
                           maximum: 9007199254740992
                           minimum: 0
                           type: integer
@@ -330,6 +472,17 @@ spec:
                           description: How much less was reserved than at the written size. Negative if it was more.
                           maximum: 9007199254740992
                           minimum: -9007199254740992
+                          type: integer
+                        added:
+                          description: What pods that were given more memory reserved above the written size. `saved` is less
+                            by this much.
+                          maximum: 9007199254740992
+                          minimum: 0
+                          type: integer
+                        seconds:
+                          description: How long the pods ran, together.
+                          maximum: 9007199254740992
+                          minimum: 0
                           type: integer
                     maxItems: 31
                     type: array
@@ -363,6 +516,10 @@ spec:
                           type: string
                     maxItems: 5
                     type: array
+                  peaksFrom:
+                    description: 'Where the latest peak came from: agent, or metrics for samples of the metrics API.'
+                    maxLength: 16
+                    type: string
                   batches:
                     description: For the MemoryAwareJobs that reported last, a digest of the UID and the last batch, so that
                       none counts twice.
@@ -392,6 +549,10 @@ spec:
                     type: integer
                   hasSiblings:
                     description: A run has had several tasks, so what one of them needed is not given to all.
+                    type: boolean
+                  retried:
+                    description: Whether a retry followed its latest lack of memory. False after a false success, which nobody
+                      retries.
                     type: boolean
                   recentTasks:
                     description: The latest tasks, oldest first.
@@ -482,6 +643,41 @@ spec:
                                 type: integer
                           maxItems: 8
                           type: array
+                        inner:
+                          description: The heaps and /dev/shm to give it.
+                          items:
+                            description: A heap or a /dev/shm that was too small, and the size that it gets instead.
+                            required:
+                            - container
+                            - kind
+                            - limitMi
+                            type: object
+                            properties:
+                              container:
+                                description: The container's name.
+                                maxLength: 253
+                                type: string
+                              kind:
+                                description: JVM or Node for a heap, or shm.
+                                maxLength: 16
+                                type: string
+                              sizeMi:
+                                description: In Mi. 0 if no flag shows, and only the container's limit was raised so far.
+                                maximum: 1073741824
+                                minimum: 0
+                                type: integer
+                              limitMi:
+                                description: The container's limit that holds this size, in Mi. Under a lower limit the size
+                                  is lower too.
+                                maximum: 1073741824
+                                minimum: 1
+                                type: integer
+                              byVariable:
+                                description: The heap is set in _JAVA_OPTIONS or NODE_OPTIONS, since the flag in force may
+                                  be hidden in the image.
+                                type: boolean
+                          maxItems: 8
+                          type: array
                         guesses:
                           description: How often it was raised for a cause that was only Suspected.
                           maximum: 9007199254740992
@@ -494,6 +690,10 @@ spec:
                           type: integer
                     maxItems: 256
                     type: array
+                  olderNeeds:
+                    description: Up to 12,000 earlier ones that are still to succeed, compressed.
+                    maxLength: 400000
+                    type: string
                   counted:
                     description: The latest pods that were recorded, so that a restart does not count them again.
                     items:

@@ -95,3 +95,8 @@ securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
 - --namespace={{ . }}
 {{- end }}
 {{- end }}
+
+{{/* Not empty if the operator samples the metrics API. An upgrade with --reuse-values may lack the value. */}}
+{{- define "memory-aware-jobs.samples" -}}
+{{- if and (dig "enabled" true (.Values.metricsApi | default dict)) (not .Values.agent.enabled) }}true{{ end }}
+{{- end }}

@@ -38,6 +38,9 @@ spec:
         runAsGroup: 65532
         # So that it can still read its token.
         fsGroup: 65532
+        {{- with .Values.agent.seLinuxOptions }}
+        seLinuxOptions: {{- toYaml . | nindent 10 }}
+        {{- end }}
         seccompProfile:
           type: RuntimeDefault
       containers:

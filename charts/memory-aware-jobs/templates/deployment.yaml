@@ -1,4 +1,6 @@
 {{- $admission := include "memory-aware-jobs.admission" . | fromYaml -}}
+{{- $defaultPolicy := include "memory-aware-jobs.defaultPolicy" . -}}
+{{- $mountsCertificate := and $admission.enabled (not $admission.ownCertificate) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -7,10 +9,21 @@ metadata:
   labels:
     {{- include "memory-aware-jobs.labels" . | nindent 4 }}
     app.kubernetes.io/component: operator
+  {{- with $defaultPolicy }}
+    # For kubectl maj, which finds the default policy here.
+    memoryaware.dev/default-policy: "true"
+  annotations:
+    memoryaware.dev/default-policy: {{ quote . }}
+  {{- end }}
 spec:
   replicas: {{ int .Values.replicas }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A replica holds its node's ports, so a new one may have nowhere to go until an old one has gone.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   selector:
     matchLabels: {{- include "memory-aware-jobs.operatorSelector" . | nindent 6 }}
   template:
@@ -27,6 +40,10 @@ spec:
     spec:
       serviceAccountName: {{ include "memory-aware-jobs.serviceAccountName" . }}
       {{- include "memory-aware-jobs.podSettings" . | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       affinity:
         {{- if .Values.affinity }}
         {{- toYaml .Values.affinity | nindent 8 }}
@@ -56,18 +73,31 @@ spec:
             {{- with .Values.maxMemory }}
             - --max-memory={{ . }}
             {{- end }}
+            {{- with $defaultPolicy }}
+            {{- /* The kubelet would expand $(NAME). */}}
+            - {{ print "--default-policy=" . | replace "$" "$$" | quote }}
+            {{- end }}
+            {{- with .Values.maxProfiles }}
+            - --max-profiles={{ int . }}
+            {{- end }}
             {{- if .Values.agent.enabled }}
             - --agent
             {{- end }}
             {{- if $admission.enabled }}
             - --webhook-port={{ int $admission.port }}
+            {{- if $admission.ownCertificate }}
+            - --webhook-secret={{ $admission.secret }}
+            - --webhook-configuration={{ $admission.configuration }}
             {{- end }}
-            {{- if .Values.rbac.readLogs }}
-            - --read-logs
             {{- end }}
-            {{- /* An upgrade with --reuse-values may not have this value. */}}
-            {{- if eq (toString .Values.quoteLogs) "false" }}
-            - --no-quote-logs
+            {{- if not (include "memory-aware-jobs.samples" .) }}
+            - --no-metrics-api
+            {{- end }}
+            {{- if not .Values.rbac.readLogs }}
+            - --no-read-logs
+            {{- end }}
+            {{- if .Values.quoteLogs }}
+            - --quote-logs
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
@@ -81,9 +111,17 @@ spec:
             {{- if $admission.enabled }}
             - name: webhook
               containerPort: {{ int $admission.port }}
+            {{- end }}
+          {{- if $mountsCertificate }}
           volumeMounts:
             - {name: webhook, mountPath: /etc/memoryaware/webhook, readOnly: true}
-            {{- end }}
+          {{- end }}
+          {{- if $admission.enabled }}
+          lifecycle:
+            # The API server goes on calling a stopping replica's webhook until it has heard that it is gone.
+            preStop:
+              sleep: {seconds: 2}
+          {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 1
@@ -100,9 +138,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 5
           resources: {{- toYaml .Values.resources | nindent 12 }}
-      {{- if $admission.enabled }}
+      {{- if $mountsCertificate }}
       volumes:
         - name: webhook
           # Optional, so that jobs run while cert-manager has yet to issue it.
-          secret: {secretName: {{ $admission.name }}, optional: true}
+          secret: {secretName: {{ quote $admission.secret }}, optional: true}
       {{- end }}

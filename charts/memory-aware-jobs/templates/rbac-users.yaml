@@ -12,6 +12,11 @@ rules:
   - apiGroups: [memoryaware.dev]
     resources: [memoryawarejobs, memoryawarejobs/status, memoryprofiles, memorypolicies]
     verbs: [get, list, watch]
+  # `kubectl maj check` reads there how the operator is.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ include "memory-aware-jobs.fullname" . | quote }}]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -30,21 +30,38 @@
   resources: [pods/log]
   verbs: [get]
 {{- end }}
+{{- if include "memory-aware-jobs.samples" . }}
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
+{{- end }}
 - apiGroups: [""]
   resources: [events]
-  verbs: [list, create, patch]
+  verbs: [list, watch, create, patch]
 - apiGroups: [""]
   resources: [limitranges, resourcequotas]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [get]
+- apiGroups: [kueue.x-k8s.io]
+  resources: [localqueues]
+  verbs: [get]
 - apiGroups: [kueue.x-k8s.io]
   resources: [workloads]
   verbs: [list]
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
+- apiGroups: [batch]
+  resources: [cronjobs]
+  verbs: [get, patch]
 - apiGroups: [batch]
   resources: [jobs/status, jobs/finalizers]
   verbs: [update]
+- apiGroups: [batch]
+  resources: [cronjobs]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "memory-aware-jobs.rules.lease" -}}
@@ -58,6 +75,26 @@
   verbs: [get, update]
 {{- end }}
 
+{{- define "memory-aware-jobs.rules.namespaces" -}}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+{{- end }}
+
+{{- define "memory-aware-jobs.rules.certificate" -}}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ (include "memory-aware-jobs.admission" . | fromYaml).secret | quote }}]
+  verbs: [get, list, watch, patch]
+{{- end }}
+
+{{- define "memory-aware-jobs.rules.ca-bundle" -}}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [{{ (include "memory-aware-jobs.admission" . | fromYaml).configuration | quote }}]
+  verbs: [get, list, watch, patch]
+{{- end }}
+
 {{- define "memory-aware-jobs.rules.nodes" -}}
 - apiGroups: [""]
   resources: [nodes]
@@ -65,6 +102,15 @@
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [list]
+- apiGroups: [""]
+  resources: [persistentvolumes]
+  verbs: [get]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [list, watch]
+- apiGroups: [kueue.x-k8s.io]
+  resources: [clusterqueues]
+  verbs: [get]
 {{- end }}
 
 {{- define "memory-aware-jobs.rules.node-events" -}}
@@ -76,6 +122,14 @@
 {{- if .Values.rbac.create }}
 {{- /* Each set of rules above, and the namespaces in which it holds. */}}
 {{- $scopes := dict "jobs" .Values.namespaces "lease" (list .Release.Namespace) }}
+{{- if or (not .Values.namespaces) (include "memory-aware-jobs.defaultPolicy" .) }}
+{{- $_ := set $scopes "namespaces" list }}
+{{- end }}
+{{- $admission := include "memory-aware-jobs.admission" . | fromYaml }}
+{{- if and $admission.enabled $admission.ownCertificate }}
+{{- $_ := set $scopes "certificate" (list .Release.Namespace) }}
+{{- $_ := set $scopes "ca-bundle" list }}
+{{- end }}
 {{- if .Values.rbac.readNodes }}
 {{- $_ := set $scopes "nodes" list }}
 {{- if and .Values.namespaces (not (has "default" .Values.namespaces)) }}

@@ -17,21 +17,12 @@ from memoryaware.api.activity import (
     RecentFailure,
     WrittenSize,
 )
-from memoryaware.api.profile import ProfileStatus
 from memoryaware.api.size import Size
 from memoryaware.api.text import clean
-from memoryaware.sizing.fitting import parts_of
+from memoryaware.memory.fitting import parts_of
 
 DAY = 86400
-_SUMS = ("pods", "false_successes", "rescued", "reserved", "lost", "measured", "used", "saved")
-
-
-def record_pod(
-    profile: ProfileStatus, ended: EndedPod, now: float, *, workload: str = "", engine: str = ""
-) -> ProfileStatus:
-    """The profile with one more pod in its history. `workload` and `engine` are the names that the report shows."""
-    activity = merge(profile.activity, activity_of(ended, workload=workload, engine=engine), now)
-    return profile.model_copy(update={"activity": activity})
+_SUMS = ("pods", "false_successes", "rescued", "reserved", "lost", "measured", "used", "saved", "added", "seconds")
 
 
 def activity_of(ended: EndedPod, *, workload: str = "", engine: str = "") -> Activity:
@@ -49,6 +40,8 @@ def activity_of(ended: EndedPod, *, workload: str = "", engine: str = "") -> Act
         measured=None if used is None else reserved,
         used=None if used is None else _bounded(used),
         saved=None if saved is None else _bounded(saved),
+        added=_bounded(ended.added) or None,
+        seconds=_bounded(ended.seconds),
     )
     return Activity(
         workload=clean(workload, 253),
@@ -58,6 +51,7 @@ def activity_of(ended: EndedPod, *, workload: str = "", engine: str = "") -> Act
         written=written_sizes(ended.written or ended.size),
         days=(day,),
         failures=(failure_of(ended),) if failed else (),
+        peaks_from=ended.peaks_from if ended.peak else None,
     )
 
 
@@ -95,6 +89,7 @@ def merge(history: Activity | None, more: Activity, now: float) -> Activity:
             "first_at": min(each.first_at for each in parts),
             "last_at": latest.last_at,
             "written": latest.written,
+            "peaks_from": latest.peaks_from or parts[0].peaks_from or more.peaks_from,
             "days": tuple(days[key] for key in sorted(days)[-KEPT_DAYS - 1 :]),
             "failures": last_failures(each for part in parts for each in part.failures if each.at >= horizon),
         }

@@ -2,6 +2,12 @@
 
 The setting outlives the agent, and a program under it can crawl without ever being killed. So it is set only while
 the pod's report says so, which lets the operator see a dead agent, and a later agent know what to lift.
+
+It is lifted when the pod cannot grow or is being stopped, when the resize has not come by the deadline, when the API
+server has been out of reach for 40 s, and at shutdown.
+
+cgroup v1 has nothing safe in its place. Turning the OOM killer off there pauses a process, but makes `read()` return
+too few bytes, and programs then give wrong results with exit code 0.
 """
 
 import logging

@@ -14,6 +14,9 @@ _V1_HELD = re.compile(rb"\ntotal_(?:rss|shmem) (\d+)")
 # Before Linux 4.12, shared memory shows only on the lists of anonymous pages.
 _OLD_V1_HELD = re.compile(rb"\ntotal_(?:active_anon|inactive_anon|unevictable) (\d+)")
 _V2_HELD = re.compile(rb"\n(?:anon|shmem|kernel_stack|pagetables|percpu|sock|slab_unreclaimable) (\d+)")
+_MAPPED = re.compile(rb"\n(?:total_mapped_file|file_mapped) (\d+)")
+_REFAULTS = re.compile(rb"\nworkingset_refault(?:_file)? (\d+)")
+_MAJOR_FAULTS = re.compile(rb"\npgmajfault (\d+)")
 _UNEVICTABLE = re.compile(rb"\n(?:total_)?unevictable [1-9]")
 _KILLS = re.compile(rb"\noom_kill (\d+)")
 
@@ -39,6 +42,12 @@ class Sample(NamedTuple):
     """The kernel's record of the greatest usage, cache included. 0 on v2 before Linux 5.19."""
     limit: int
     """0 if there is none."""
+    mapped: int = 0
+    """Pages of files that a process has mapped."""
+    refaults: int = 0
+    """A count of the pages that were read back after their eviction. 0 on v1 before Linux 5.9."""
+    major_faults: int = 0
+    """A count of the page faults that waited for the disk."""
 
 
 class Group:
@@ -65,7 +74,8 @@ class Group:
         held = sum(map(int, pattern.findall(stat)))
         if pattern is not _OLD_V1_HELD and _UNEVICTABLE.search(stat):
             held += _locked_cache(stat, self._v2)
-        return Sample(held, min(before, self.usage()), high_water, self._number(self._files.limit))
+        counts = (sum(map(int, each.findall(stat))) for each in (_MAPPED, _REFAULTS, _MAJOR_FAULTS))
+        return Sample(held, min(before, self.usage()), high_water, self._number(self._files.limit), *counts)
 
     def kills(self) -> int:
         """Always 0 before Linux 4.13."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from memoryaware.api import names
 from memoryaware.views.container import Container
 from memoryaware.views.pod import Pod
+from memoryaware.views.restarts import restarting
+from memoryaware.views.work import stopped_helpers, work_of
 
 
 class PodFacts(NamedTuple):
@@ -20,6 +22,8 @@ class PodFacts(NamedTuple):
     ended: bool
     may_brake: bool = True
     """A brake outlives a dead agent. The operator then stops a pod of its own, but never another's."""
+    sigkilled: tuple[str, ...] = ()
+    """The containers that ended with 137, other than helpers that their engine stopped."""
 
 
 def facts_of(pod: Pod) -> PodFacts:
@@ -30,10 +34,11 @@ def facts_of(pod: Pod) -> PodFacts:
         if run_id
     }
     # The phase can lag the containers by seconds.
-    work_is_over = not any(each.running for each in pod.containers) and all(
-        each.terminated and not _may_restart(each, pod) for each in pod.mains
+    work_is_over = not (any(each.running for each in pod.containers) or restarting(pod)) and all(
+        each.terminated and not (each.failed and _restart_policy(each, pod) == "OnFailure") for each in pod.mains
     )
-    leaving = pod.terminating or names.STOPPED_ANNOTATION in pod.annotations
+    stopped = stopped_helpers(pod, work_of(pod))
+    leaving = pod.terminating or pod.stop_mark is not None
     return PodFacts(
         pod.uid,
         pod.namespace,
@@ -44,12 +49,9 @@ def facts_of(pod: Pod) -> PodFacts:
         settled=all(each.running or each.terminated for each in pod.containers),
         ended=pod.ended or work_is_over,
         may_brake=names.JOB_UID_LABEL in pod.labels or names.POLICY_LABEL not in pod.labels,
+        sigkilled=tuple(each.name for each in pod.containers if each.exit_code == 137 and each not in stopped),
     )
 
 
-def _may_restart(container: Container, pod: Pod) -> bool:
-    """Since Kubernetes 1.34, a container can have a policy and rules of its own."""
-    own = container.spec.get("restartPolicy")
-    if own == "Always" or container.spec.get("restartPolicyRules"):
-        return True
-    return (own or pod.restart_policy) == "OnFailure" and not container.succeeded
+def _restart_policy(container: Container, pod: Pod) -> object:
+    return container.spec.get("restartPolicy") or pod.restart_policy

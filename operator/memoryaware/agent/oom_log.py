@@ -1,6 +1,9 @@
 """OOM kills in the text of the kernel's log. A kill whose cgroup is in any doubt is left out.
 
 The kernel names the victim's cgroup in one line and its size in a later one. It drops the first when kills come fast.
+
+A kill that is left out is still counted if its container's cgroup remains. On cgroup v2 the pod's will do, if the
+container is alone in it or the only one that ended with 137.
 """
 
 import re

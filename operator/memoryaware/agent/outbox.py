@@ -80,4 +80,5 @@ def _is_news(old: ContainerReport, new: ContainerReport, age: float) -> bool:
 
 def _headline(report: ContainerReport) -> object:
     scope = report.victim and report.victim.scope
-    return bool(report.kills), scope, report.near_limit, bool(report.braked_at), report.throttled
+    limits = report.near_limit, report.limit_at_kill, report.thrashing_at
+    return bool(report.kills), scope, limits, bool(report.braked_at), report.throttled

@@ -90,17 +90,31 @@ class TrackedPod:
         self.runs.setdefault(kill.container_id, Run()).note_kill(kill, now)
 
     def take_last_look(self, now: float) -> None:
-        """The pod's cgroup outlasts its containers' by a moment, and remembers the peak of a lone one."""
+        """The pod's cgroup outlasts its containers' by a moment, and remembers their kills and a lone one's peak."""
         self._scan_at = now
         self.discover(now)
         for run in self.runs.values():
             run.sample(now)
             run.count_kills(now)
-        if self._folder and len(self.facts.containers) == len(self.facts.runs) == 1:
-            (container_id,) = self.facts.runs
+        if self._folder:
             with suppress(OSError), closing(Group(self._folder, self._tree.v2)) as group:
-                self.runs.setdefault(container_id, Run()).usage.raise_peak(group.sample())
+                self._place_missed_kills(group.kills(), now)
+                if len(self.facts.containers) == len(self.facts.runs) == 1:
+                    (container_id,) = self.facts.runs
+                    self.runs.setdefault(container_id, Run()).usage.raise_peak(group.sample())
         self.close()
+
+    def _place_missed_kills(self, in_pod: int, now: float) -> None:
+        """On cgroup v2 the pod counts its containers' kills too. It does not say whose, so only one may be in doubt."""
+        known = {name: self._report_on(name).kills for name in self.facts.containers}
+        suspects = [
+            name for name, kills in known.items() if not kills and (len(known) == 1 or name in self.facts.sigkilled)
+        ]
+        missed = in_pod - sum(known.values())
+        # The current run comes first.
+        container_id = next((each for each, name in self.facts.runs.items() if [name] == suspects), None)
+        if missed > 0 and container_id:
+            self.runs.setdefault(container_id, Run()).note_count(missed, now)
 
     def steer(self, now: float, epoch: float) -> None:
         """Decide which containers are near their limits, and set or lift their brakes."""
@@ -134,7 +148,16 @@ class TrackedPod:
     def state(self) -> object:
         """Cheap to compare, and different whenever the report has news that cannot wait."""
         return [
-            (name, run.kills, run.victim, run.near_limit, name in self._braked_at, _is_throttled(run))
+            (
+                name,
+                run.kills,
+                run.victim,
+                run.near_limit,
+                run.limit_at_kill,
+                run.thrashing.limit,
+                name in self._braked_at,
+                _is_throttled(run),
+            )
             for container_id, name in self.facts.runs.items()
             if (run := self.runs.get(container_id))
         ]
@@ -149,10 +172,12 @@ class TrackedPod:
         runs = [run for container_id, run in self.runs.items() if self._names.get(container_id) == name]
         return ContainerReport(
             peak=max([earlier.peak or 0, *(run.usage.peak for run in runs)]) or None,
+            mapped=max([earlier.mapped or 0, *(run.usage.mapped for run in runs)]) or None,
             kills=max(earlier.kills, sum(run.kills for run in runs)),
             victim=next((run.victim for run in reversed(runs) if run.victim), earlier.victim),
             limit_at_kill=max((run.limit_at_kill for run in runs), default=0) or earlier.limit_at_kill,
             near_limit=max((run.near_limit for run in runs), default=0) or None,
+            thrashing_at=(runs and runs[-1].thrashing.limit) or None,
             braked_at=self._braked_at.get(name),
             throttled=any(map(_is_throttled, runs)),
         )

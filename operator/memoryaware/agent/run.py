@@ -6,6 +6,7 @@ from pathlib import Path
 from memoryaware.agent.brake import DEADLINE_SECONDS, Brake
 from memoryaware.agent.cgroups import Group
 from memoryaware.agent.oom_log import Kill
+from memoryaware.agent.thrashing import Thrashing
 from memoryaware.agent.usage import TREND_SHARE, Usage
 from memoryaware.api.report import Victim
 
@@ -17,6 +18,7 @@ _NOTABLE_SHARE = 1 / 128
 class Run:
     def __init__(self) -> None:
         self.usage = Usage()
+        self.thrashing = Thrashing()
         self.group: Group | None = None
         self.brake: Brake | None = None
         self.victim: Victim | None = None
@@ -39,7 +41,8 @@ class Run:
         self.group = Group(folder, v2)
 
     def detach(self) -> None:
-        self.release_brake()
+        if self.brake:
+            self.brake.release()
         if self.group:
             self.group.close()
         self.group = self.brake = None
@@ -70,14 +73,19 @@ class Run:
             return
         self.sampled_at, self._last_usage = now, sample.usage
         self.usage.add(sample, now)
+        self.thrashing.add(sample, now)
 
     def count_kills(self, now: float) -> None:
         with suppress(OSError):
-            if self.group and (counted := self.group.kills()) > self._counted:
-                if counted > self.kills:
-                    self.limit_at_kill = self.usage.limit_before(now)
-                self._counted = counted
-                self.first_counted_at = self.first_counted_at or now
+            if self.group:
+                self.note_count(self.group.kills(), now)
+
+    def note_count(self, counted: int, now: float) -> None:
+        if counted > self._counted:
+            if counted > self.kills:
+                self.limit_at_kill = self.usage.limit_before(now)
+            self._counted = counted
+            self.first_counted_at = self.first_counted_at or now
 
     def note_kill(self, kill: Kill, now: float) -> None:
         self._logged.add(kill.pid)
@@ -94,7 +102,3 @@ class Run:
 
     def resize_is_overdue(self, now: float) -> bool:
         return bool(self.near_limit) and now - self._near_since > DEADLINE_SECONDS
-
-    def release_brake(self) -> None:
-        if self.brake:
-            self.brake.release()

@@ -18,6 +18,7 @@ class Usage:
         self.held = 0
         self.limit = 0
         self.peak = 0
+        self.mapped = 0
         self._earlier_limit = 0
         self._limit_changed_at = 0.0
         self._most_cache = 0
@@ -33,6 +34,7 @@ class Usage:
     def raise_peak(self, sample: Sample) -> None:
         """The kernel's high-water mark shows a spike between two samples, once the cache is taken off it."""
         self._most_cache = max(self._most_cache, sample.usage - sample.held)
+        self.mapped = max(self.mapped, sample.mapped)
         self.peak = max(self.peak, sample.held, sample.high_water - self._most_cache)
 
     def limit_before(self, now: float) -> int:

@@ -1,5 +1,7 @@
 """A workload's last 30 days, as stored in its MemoryProfile. `accounting/` writes it, and the report reads it.
 
+It takes about 40KiB at most.
+
 This is a stored format. Add fields with defaults; never rename or reuse one.
 """
 
@@ -9,6 +11,8 @@ from pydantic import Field
 
 from memoryaware.api.base import Model
 
+# Where a peak comes from.
+AGENT, METRICS, PROMETHEUS = "agent", "metrics", "prometheus"
 KEPT_DAYS = 30
 MAX_FAILURES = 5
 MAX_CAUSES = 40
@@ -41,11 +45,15 @@ class Day(Model):
     lost: Amount | None = None
     """The part of `reserved` that went to pods that did not succeed."""
     measured: Amount | None = None
-    """The part of `reserved` that went to pods whose peak the node agent measured."""
+    """The part of `reserved` that went to pods whose peak was measured."""
     used: Amount | None = None
     """Each measured pod's peak, times how long it ran."""
     saved: int | None = Field(default=None, ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     """How much less was reserved than at the written size. Negative if it was more."""
+    added: Amount | None = None
+    """What pods that were given more memory reserved above the written size. `saved` is less by this much."""
+    seconds: Amount | None = None
+    """How long the pods ran, together."""
 
 
 class RecentFailure(Model):
@@ -89,6 +97,8 @@ class Activity(Model):
     """Today and the 30 days before it, oldest first. A day on which no pod ended is left out."""
     failures: tuple[RecentFailure, ...] = Field(default=(), max_length=MAX_FAILURES)
     """The last few failures, oldest first. The latest of each cause is kept longest."""
+    peaks_from: str | None = Field(default=None, max_length=16)
+    """Where the latest peak came from: agent, or metrics for samples of the metrics API."""
     batches: tuple[BatchMark, ...] | None = Field(default=None, max_length=MAX_JOBS)
     """For the MemoryAwareJobs that reported last, a digest of the UID and the last batch, so that none counts twice."""
 

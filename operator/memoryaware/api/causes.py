@@ -18,6 +18,7 @@ class Cause(StrEnum):
     KILLED = "Killed"
     NODE_OUT_OF_MEMORY = "NodeOutOfMemory"
     EVICTED_FOR_MEMORY = "EvictedForMemory"
+    THRASHING = "Thrashing"
 
     NODE_LOST = "NodeLost"
     DISRUPTED = "Disrupted"
@@ -92,6 +93,8 @@ MEMORY_CAUSES = frozenset(
         Cause.KILLED,
         Cause.NODE_OUT_OF_MEMORY,
         Cause.EVICTED_FOR_MEMORY,
+        Cause.THRASHING,
+        Cause.SHARED_MEMORY_EXHAUSTED,
     }
 )
 WAITING_CAUSES = frozenset({Cause.QUEUED, Cause.WAITING_FOR_CAPACITY, Cause.WAITING_FOR_NODE, Cause.WAITING_FOR_QUOTA})

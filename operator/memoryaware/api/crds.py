@@ -25,9 +25,6 @@ def _structural(schema: Json, definitions: Json) -> Json:
         del schema["default"]
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
-    for bound in ("minimum", "maximum"):
-        if isinstance(exclusive := schema.get(key := f"exclusive{bound.title()}"), int):
-            schema |= {bound: exclusive, key: True}
     if "description" in schema:
         schema["description"] = re.sub(r"\s+", " ", schema["description"])
     if "properties" in schema:

@@ -10,8 +10,9 @@ from functools import cache
 from itertools import compress, groupby
 from typing import NamedTuple, Self
 
-from memoryaware.api.causes import Cause, Reason
+from memoryaware.api.causes import MEMORY_CAUSES, Cause, Reason
 from memoryaware.api.indexes import runs_in
+from memoryaware.api.inner import InnerLimit
 from memoryaware.api.size import Size
 from memoryaware.api.tally import Tally
 
@@ -29,8 +30,11 @@ class State(StrEnum):
     """Left out by `indexes`."""
 
 
+_FINISHED = (State.SUCCEEDED, State.FAILED, State.SKIPPED)
+
+
 class Task(NamedTuple):
-    """To store a new field, add a column for it in `ledger_format`."""
+    """The order of the fields is a stored format. Add a new one just before `later_columns`, with a default."""
 
     state: State = State.NEW
     attempt: int = 1
@@ -63,6 +67,8 @@ class Task(NamedTuple):
     """No larger node came when it was asked for, so the largest node is now a ceiling."""
     grown: tuple[str, ...] = ()
     """The containers that have run short. What the others have above the written size was only learned."""
+    inner: tuple[InnerLimit, ...] = ()
+    """Its heaps and /dev/shm that have been full."""
     later_columns: str = ""
     """The columns of its row that a later version added, as JSON. They are written back as they are."""
 
@@ -72,12 +78,15 @@ class Task(NamedTuple):
 
     @property
     def finished(self) -> bool:
-        return self.state in (State.SUCCEEDED, State.FAILED, State.SKIPPED)
+        return self.state in _FINISHED
 
     @property
     def last_size(self) -> Size | None:
-        """The size of its live or latest pod, as far as that is known."""
-        return self.too_small if self.reason == Reason.MEMORY_CAP_REACHED else self.size
+        """The size of its live or latest pod, if known. Not the size that a retry wants, which may be above the cap."""
+        if self.state is State.NEW:
+            return None
+        is_retry_for_memory = self.state is State.DUE and self.cause in MEMORY_CAUSES and self.too_small
+        return self.too_small if is_retry_for_memory or self.reason == Reason.MEMORY_CAP_REACHED else self.size
 
 
 class Ledger:
@@ -105,7 +114,7 @@ class Ledger:
         """Whether a task was changed since this ledger was read or copied."""
         self.touched: set[int] = set()
         """The tasks that were changed since then."""
-        self.economies = 0
+        self.details_dropped = 0
         """How many kinds of detail have been given up to keep it small. `ledger_format` sets it."""
         self.later_keys: dict[str, object] = {}
         """What a later version added to the stored header."""
@@ -118,7 +127,7 @@ class Ledger:
         twin._open = {state: set(members) for state, members in self._open.items()}
         twin._by_state = dict(self._by_state)
         twin.changed, twin.touched = False, set()
-        twin.economies, twin.later_keys = self.economies, self.later_keys
+        twin.details_dropped, twin.later_keys = self.details_dropped, self.later_keys
         return twin
 
     def __len__(self) -> int:

@@ -12,11 +12,12 @@ import json
 import zlib
 from array import array
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from memoryaware.api.causes import Reason, read_cause
+from memoryaware.api.inner import InnerLimit
 from memoryaware.api.ledger import BYTE_OFFSETS, Ledger, State, Task
 from memoryaware.api.named_ledger import NamedLedger
 from memoryaware.api.rules import MAX_TASKS
@@ -31,37 +32,9 @@ _MAX_UNPACKED_BYTES = 160 * MAX_TASKS
 _MAX_LISTS = 6 * MAX_TASKS
 _MAX_VALUES = 25 * MAX_TASKS
 _HEADER_KEYS = ("tasks", "tally", "sizes", "rows", "amountsOf")
-
-
-class _Row(NamedTuple):
-    """The stored columns, in order. Add new ones at the end, with defaults."""
-
-    state: str
-    attempt: int
-    size: int
-    """A position in the header's `sizes`, as is `too_small`."""
-    too_small: int
-    causes: Sequence[str]
-    reason: str = ""
-    container: str = ""
-    exit_code: int | None = None
-    failures: int = 0
-    ignored: int = 0
-    guesses: int = 0
-    disruptions: int = 0
-    not_before: int = 0
-    skips_backoff: bool = False
-    avoid_node: str = ""
-    blocked_since: int = 0
-    blocked_for: int = 0
-    held_to_node: bool = False
-    grown: Sequence[str] = ()
-
-
-_COLUMNS = len(_Row._fields)
-# The first release halts on a row that has more, so later columns are written only where they are in use.
-_FIRST_RELEASE_COLUMNS = 19
-_DEFAULTS = _Row("", 0, 0, 0, ())
+# A row holds a Task's fields in their order, up to `later_columns`. Its sizes are positions in the header's `sizes`.
+_COLUMNS = Task._fields.index("later_columns")
+_SIZE, _TOO_SMALL, _INNER = map(Task._fields.index, ("size", "too_small", "inner"))
 
 
 class DamagedLedgerError(ValueError):
@@ -75,7 +48,7 @@ def _without_detail_of_successes(task: Task) -> Task:
 def _without_detail_of_failures(task: Task) -> Task:
     if task.state is not State.FAILED:
         return task
-    return Task(task.state, task.attempt, task.size, task.too_small, task.causes[-1:], task.reason)
+    return Task(task.state, task.attempt, task.size, task.too_small, task.causes[-1:], task.reason, inner=task.inner)
 
 
 def _without_outgrown_sizes(task: Task) -> Task:
@@ -84,9 +57,8 @@ def _without_outgrown_sizes(task: Task) -> Task:
     return task if is_needed else task._replace(too_small=None)
 
 
-# What is given up, in this order, by a job whose tasks differ too much for the limit. No outcome or cause of a failed
-# task is among it.
-_ECONOMIES: tuple[Callable[[Task], Task], ...] = (
+# A ledger that is too large drops these, in order. It never drops an outcome, or the cause of a failed task.
+_DETAILS_TO_DROP: tuple[Callable[[Task], Task], ...] = (
     _without_detail_of_successes,
     _without_detail_of_failures,
     _without_outgrown_sizes,
@@ -95,18 +67,18 @@ _ECONOMIES: tuple[Callable[[Task], Task], ...] = (
 
 def encode(ledger: Ledger) -> str:
     """The ledger's text. A ledger over the limit is first thinned, in place."""
-    _thin(ledger, sorted(ledger.touched), _ECONOMIES[: ledger.economies])
+    _thin(ledger, sorted(ledger.touched), _DETAILS_TO_DROP[: ledger.details_dropped])
     text = _encode(ledger)
-    while len(text) > MAX_LEDGER_CHARACTERS and ledger.economies < len(_ECONOMIES):
-        _thin(ledger, range(len(ledger)), [_ECONOMIES[ledger.economies]])
-        ledger.economies += 1
+    while len(text) > MAX_LEDGER_CHARACTERS and ledger.details_dropped < len(_DETAILS_TO_DROP):
+        _thin(ledger, range(len(ledger)), [_DETAILS_TO_DROP[ledger.details_dropped]])
+        ledger.details_dropped += 1
         ledger.compact()
         text = _encode(ledger)
     return text
 
 
-def _thin(ledger: Ledger, indexes: Sequence[int], economies: Sequence[Callable[[Task], Task]]) -> None:
-    for thin in economies:
+def _thin(ledger: Ledger, indexes: Sequence[int], steps: Sequence[Callable[[Task], Task]]) -> None:
+    for thin in steps:
         for index in indexes:
             ledger[index] = thin(ledger[index])
 
@@ -138,34 +110,14 @@ def _write_size(size: Size) -> list[object]:
     return [containers, size.pod_request, size.pod_limit, size.overhead]
 
 
-def _write_task(task: Task, size: int, too_small: int) -> tuple[object, ...]:
-    row = tuple(
-        _Row(
-            task.state,
-            task.attempt,
-            size,
-            too_small,
-            task.causes,
-            task.reason,
-            task.container,
-            task.exit_code,
-            task.failures,
-            task.ignored,
-            task.guesses,
-            task.disruptions,
-            task.not_before,
-            task.skips_backoff,
-            task.avoid_node,
-            task.blocked_since,
-            task.blocked_for,
-            task.held_to_node,
-            task.grown,
-        )
-    )
+def _write_task(task: Task, size: int, too_small: int) -> list[object]:
+    row: list[object] = list(task[:_COLUMNS])
+    row[_SIZE], row[_TOO_SMALL] = size, too_small
+    row[_INNER] = [each.model_dump(by_alias=True, exclude_defaults=True) for each in task.inner]
     if task.later_columns:
-        return (*row, *json.loads(task.later_columns))
-    is_plain = row[_FIRST_RELEASE_COLUMNS:] == _DEFAULTS[_FIRST_RELEASE_COLUMNS:]
-    return row[:_FIRST_RELEASE_COLUMNS] if is_plain else row
+        return [*row, *json.loads(task.later_columns)]
+    # An empty `inner` at the end is left out, so that most rows are as 0.2.0 wrote them.
+    return row[:_INNER] if row[_INNER:] == [[]] else row
 
 
 def _planes_for(rows: int) -> int:
@@ -211,27 +163,15 @@ def _read_size(stored: list[Any]) -> Size:
 
 
 def _read_task(stored: list[Any], sizes: list[Size | None]) -> Task:
-    row = _Row(*stored[:_COLUMNS])
-    return Task(
+    row = Task(*stored[:_COLUMNS])
+    return row._replace(
         state=State(row.state),
         attempt=int(row.attempt),
-        size=sizes[row.size],
-        too_small=sizes[row.too_small],
+        size=sizes[stored[_SIZE]],
+        too_small=sizes[stored[_TOO_SMALL]],
         causes=tuple(map(read_cause, row.causes)),
-        reason=row.reason,
-        container=row.container,
-        exit_code=row.exit_code,
-        failures=row.failures,
-        ignored=row.ignored,
-        guesses=row.guesses,
-        disruptions=row.disruptions,
-        not_before=row.not_before,
-        skips_backoff=row.skips_backoff,
-        avoid_node=row.avoid_node,
-        blocked_since=row.blocked_since,
-        blocked_for=row.blocked_for,
-        held_to_node=row.held_to_node,
         grown=tuple(row.grown),
+        inner=tuple(map(InnerLimit.model_validate, row.inner)),
         later_columns=json.dumps(stored[_COLUMNS:]) if len(stored) > _COLUMNS else "",
     )
 

@@ -30,7 +30,11 @@ RESUME_ANNOTATION = f"{GROUP}/resume-from"
 # On a namespace whose new pods and Jobs are sent to the webhook.
 ADMISSION_LABEL = f"{GROUP}/admission"
 ADMISSION_ENABLED = "enabled"
-# On pods and Jobs, by their owners.
+# The same label, on a namespace that the default policy is to leave alone.
+ADMISSION_DISABLED = "disabled"
+# On the Deployment of an operator that has a default policy. The annotation holds it as JSON.
+DEFAULT_POLICY_LABEL = DEFAULT_POLICY_ANNOTATION = f"{GROUP}/default-policy"
+# On pods, Jobs and CronJobs, by their owners.
 IGNORE_ANNOTATION = f"{GROUP}/ignore"
 PROFILE_ANNOTATION = f"{GROUP}/profile"
 TASK_ANNOTATION = f"{GROUP}/task"
@@ -42,6 +46,14 @@ RAISED_ANNOTATION = f"{GROUP}/raised"
 GROWN_ANNOTATION = f"{GROUP}/grown"
 # On a Job that a policy in mode Manage left to Kubernetes: why.
 NOT_MANAGED_ANNOTATION = f"{GROUP}/not-managed"
+# On Jobs and CronJobs, by the operator.
+LAST_FAILURE_ANNOTATION = f"{GROUP}/last-failure"
+# On the webhook configuration, while the operator is to keep its caBundle: the Secret from which.
+CA_SECRET_ANNOTATION = f"{GROUP}/ca-from-secret"
+# On the operator's Lease, for `kubectl maj check`.
+SELF_CHECK_ANNOTATION = f"{GROUP}/self-check"
+# Like the probe below, but it needs no policy, and fails with the reason if the webhook is not reached.
+PING_LABEL = f"{GROUP}/ping"
 # On the object that the operator creates in a dry run, to see whether the webhook is called.
 PROBE_LABEL = f"{GROUP}/probe"
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
 
+from memoryaware.api import names
 from memoryaware.api.base import Json, Model
-from memoryaware.api.rules import MAX_NAME_LENGTH, rule
+from memoryaware.api.rules import MAX_NAME_LENGTH, checked_by, rule
 from memoryaware.api.spec import Factor, Memory, Quantity, Shrink
 from memoryaware.api.status import Condition
 
 DEFAULT_POLICY_NAME = "default"
+CLUSTER_POLICY_NAME = "cluster-default"
+"""What pods and profiles call the chart's `defaultPolicy`."""
 MAX_SELECTOR_TERMS = 32
 
 _LABEL_NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
@@ -25,10 +29,6 @@ POLICY_RULES = [
         f"metadata.name must be at most {MAX_NAME_LENGTH} characters, since it is a label on pods: shorten it",
     )
 ]
-
-
-def _checked_by(*rules: Any) -> ConfigDict:
-    return ConfigDict(json_schema_extra={"x-kubernetes-validations": list(rules)})
 
 
 LabelValue = Annotated[str, Field(max_length=63, pattern=_LABEL_VALUE)]
@@ -54,7 +54,7 @@ class Mode(StrEnum):
 
 
 class Requirement(Model):
-    model_config = _checked_by(
+    model_config = checked_by(
         rule(
             "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
             "In and NotIn need at least one value; Exists and DoesNotExist take none",
@@ -102,15 +102,23 @@ class PolicyMemory(Model):
     """For a container that returned 0 although one of its processes was OOM-killed. Both give a warning. Retry: its
     next pod gets more memory, and under Manage it is run again. Accept: count it as a success."""
     max_guesses: int = Field(default=2, ge=0, le=100)
-    """How often one task is grown for a cause that is only Suspected."""
+    """How many steps above its written or last confirmed size a task is grown, over all its runs, for a cause that
+    is only Suspected."""
     error_patterns: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         default_factory=list, max_length=32
     )
     """More plain substrings that suggest "out of memory" in the last log lines of a failed container."""
     learn_from_siblings: bool = True
     """Start tasks at a size learned from the workload's earlier tasks and runs. If false, only retries are raised."""
+    heap: Literal["Follow", "Leave"] = "Follow"
+    """For a JVM or Node.js whose heap was full. Follow: its heap flag grows with the limit, and one that is hidden in
+    the image is overruled by a variable. Leave: flags and variables stay as written."""
+    shm: Literal["Follow", "Leave"] = "Follow"
+    """For a container whose /dev/shm was full. Follow: it gets a Memory emptyDir there, or a larger sizeLimit, and the
+    limit grows to hold it. Leave: volumes stay as written."""
     grow_in_place: bool = True
-    """Where the node agent runs, grow a live pod as it nears its limit. Never under Kueue."""
+    """Resize a container that ran out of memory under restartPolicy OnFailure. Where the node agent runs, also grow a
+    live pod that nears its limit, thrashes or loses a child process. Never under Kueue."""
 
     def for_job(self, cap: int) -> Memory:
         """The same settings as a job's. A policy never fills in a missing limit."""
@@ -119,7 +127,7 @@ class PolicyMemory(Model):
 
 
 class PolicySpec(Model):
-    model_config = _checked_by(
+    model_config = checked_by(
         rule(
             "self.mode == 'Observe' || (has(self.memory) && has(self.memory.max))", _NEEDS_MAX, fieldPath=".memory.max"
         )
@@ -130,6 +138,11 @@ class PolicySpec(Model):
     their pods are created. Manage also takes over new Jobs that are safe to, and retries them itself."""
     selector: Selector | None = None
     """Only pods with these labels. Of several policies that match a pod, the first by name applies."""
+    workloads: list[Annotated[str, Field(min_length=1, max_length=200)]] | None = Field(
+        default=None, min_length=1, max_length=64
+    )
+    """Only workloads whose names, as `kubectl maj report` prints them, match one of these globs, such as
+    cronjob/etl-*. A * also matches a slash."""
     memory: PolicyMemory = Field(default_factory=PolicyMemory)
     """How far and how fast memory grows."""
 
@@ -139,8 +152,26 @@ class PolicySpec(Model):
             raise ValueError(f"memory.max {_NEEDS_MAX}")
         return self
 
-    def selects(self, labels: Json) -> bool:
-        return self.selector is None or self.selector.matches(labels)
+    def selects(self, labels: Json, workload: str) -> bool:
+        is_named = self.workloads is None or any(fnmatchcase(workload, each) for each in self.workloads)
+        return is_named and (self.selector is None or self.selector.matches(labels))
+
+
+class DefaultPolicy(PolicySpec):
+    """The policy of every namespace that has no MemoryPolicy of its own."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    exclude_namespaces: list[Annotated[str, Field(pattern="^[-a-z0-9*]{1,63}$")]] = Field(default_factory=list)
+    """Names, in which * matches anything. The chart adds the operator's own."""
+    namespaces: list[str] = Field(default_factory=list)
+    """Those that the release serves. Empty means all."""
+
+    def covers(self, namespace: str, admission_label: str = "") -> bool:
+        """Unless the namespace has a policy of its own. `admission_label` is its value for that label, if any."""
+        is_excluded = any(fnmatchcase(namespace, each) for each in ("kube-*", *self.exclude_namespaces))
+        is_served = not self.namespaces or namespace in self.namespaces
+        return is_served and not is_excluded and admission_label != names.ADMISSION_DISABLED
 
 
 class Admission(StrEnum):
@@ -160,7 +191,7 @@ class PolicyStatus(Model):
     message: str | None = None
     """What the policy does now, or what is missing."""
     conditions: list[Condition] = Field(default_factory=list)
-    """Ready: the policy does all that its mode says."""
+    """Ready: the policy does all that its mode says. ProfilesFull: the namespace has as many as it may keep."""
     workloads: int = 0
     """The workloads that have a profile. The counts below are of their pods."""
     pods: int = 0

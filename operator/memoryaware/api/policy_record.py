@@ -9,8 +9,11 @@ from pydantic import Field, ValidationError
 
 from memoryaware.api.activity import Amount, Seconds
 from memoryaware.api.base import Model
+from memoryaware.api.inner import MAX_INNER_LIMITS, AppliedLimit, InnerLimits
 
 MAX_NEEDS = 256
+MAX_OLDER_NEEDS = 12_000
+MAX_OLDER_NEEDS_LENGTH = 400_000
 MAX_CONTAINERS_A_NEED = 8
 MAX_RECENT_TASKS = 8
 MAX_COUNTED_SECONDS = 2048
@@ -50,6 +53,8 @@ class TaskNeed(Model):
     """The cause for which it is raised."""
     containers: tuple[ContainerNeed, ...] = Field(max_length=MAX_CONTAINERS_A_NEED)
     """The containers that ran short."""
+    inner: InnerLimits | None = None
+    """The heaps and /dev/shm to give it."""
     guesses: Amount = 0
     """How often it was raised for a cause that was only Suspected."""
     unfinished: Amount = 0
@@ -85,10 +90,14 @@ class PolicyRecord(Model):
     """How many ended pods had been given more memory than was written."""
     has_siblings: bool = False
     """A run has had several tasks, so what one of them needed is not given to all."""
+    retried: bool | None = None
+    """Whether a retry followed its latest lack of memory. False after a false success, which nobody retries."""
     recent_tasks: tuple[RecentTask, ...] = Field(default=(), max_length=MAX_RECENT_TASKS)
     """The latest tasks, oldest first."""
     needs: tuple[TaskNeed, ...] = Field(default=(), max_length=MAX_NEEDS)
     """The latest tasks that ran short, oldest first. A retry is raised from this, even if the failed pod is gone."""
+    older_needs: str | None = Field(default=None, max_length=MAX_OLDER_NEEDS_LENGTH)
+    """Up to 12,000 earlier ones that are still to succeed, compressed."""
     counted: tuple[CountedPods, ...] = Field(default=(), max_length=MAX_COUNTED_SECONDS)
     """The latest pods that were recorded, so that a restart does not count them again."""
     counted_until: Seconds = 0
@@ -102,11 +111,21 @@ class Quantities(Model):
     limit: str | None = None
 
 
+class Restart(Model):
+    """A resize for a container that ran short and restarts in its pod."""
+
+    container: str = Field(max_length=253)
+    run: Amount
+    """Its restart count when the resize was last asked for."""
+    in_force: bool = False
+    """It was applied while that run lasted."""
+
+
 class Raised(Model):
     """The annotation `memoryaware.dev/raised`, as JSON."""
 
     written: dict[str, Quantities]
-    """By container, for those that were changed."""
+    """By container, for those that were changed. Pod-level resources have the name `(pod)`."""
     new: dict[str, Quantities]
     reason: str
     at: Seconds
@@ -115,6 +134,18 @@ class Raised(Model):
     guesses: Amount = 0
     cause: str = Field(default="", max_length=63)
     """For a retry, the cause for which it was raised."""
+    too_small: dict[str, Quantities] = Field(default_factory=dict)
+    """For a retry, the containers that ran short, with what they had."""
+    inner: tuple[AppliedLimit, ...] = Field(default=(), max_length=MAX_INNER_LIMITS)
+    """The heaps and /dev/shm that were full before."""
+    is_proven: bool = False
+    """Its task had just run out of memory, for certain, so it may wait for room."""
+    withheld: bool = False
+    """It got less than it needed, for the reason given."""
+    refused_by: str = Field(default="", max_length=400)
+    """The guardrail or queue that allows no more, and how much that is."""
+    restart: Restart | None = None
+    """Only in `memoryaware.dev/grown`, where `too_small` is then the size that failed."""
 
 
 def read_raised(annotation: object) -> Raised | None:

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from memoryaware.api.activity import Activity
 from memoryaware.api.base import Model
+from memoryaware.api.inner import InnerLimits
 from memoryaware.api.policy_record import PolicyRecord
+from memoryaware.api.quota_demand import DEMAND_DAYS, DayDemand
 
 PROFILE_FORMAT = 1
 MAX_RUNS = 64
@@ -19,6 +21,7 @@ MAX_MI = 1 << 30
 MAX_SECONDS = 10**9
 
 Mebibytes = Annotated[int, Field(ge=1, le=MAX_MI)]
+WorkDigest = Annotated[str, Field(pattern="^[0-9a-f]{8}$")]
 Count = Annotated[int, Field(ge=0, le=1 << 53)]
 
 
@@ -32,7 +35,7 @@ class Observation(Model):
     killed: bool = False
     """It ran out of memory."""
     peak: int | None = Field(default=None, ge=0)
-    """The most that the node agent saw in use, in bytes. Only a lower bound if it was killed."""
+    """The most that the node agent or a sample saw in use, in bytes. Only a lower bound if it was killed."""
     seconds: int = 0
     """How long it ran."""
     container: str
@@ -45,6 +48,18 @@ class Observation(Model):
     """The size of the task's input, in bytes."""
     has_own_memory: bool = False
     """It started at a size that was written for this task alone."""
+    work: WorkDigest | None = None
+    """Identifies the work as it was written."""
+    mapped: int | None = Field(default=None, ge=0)
+    """The most that the node agent saw in mapped files, in bytes."""
+    needed: int | None = Field(default=None, ge=0)
+    """What its failure showed that it needs at least, in bytes."""
+    guesses: int = Field(default=0, ge=0, le=255)
+    """How many steps of its next size rest on a cause that was only Suspected."""
+    rescued: bool = False
+    """It succeeded after a smaller limit had failed it."""
+    inner: InnerLimits | None = None
+    """The heaps and /dev/shm that its next attempt gets."""
 
 
 class Run(Model):
@@ -53,11 +68,15 @@ class Run(Model):
     limit_mi: Mebibytes
     """The memory that the container had, in Mi. With no limit, the larger of its request and its peak."""
     peak_mi: Mebibytes | None = None
-    """The most that the node agent saw in use, in Mi."""
+    """The most that the node agent or a sample saw in use, in Mi."""
     seconds: int = Field(ge=0, le=MAX_SECONDS)
     """How long it ran."""
     input_size: Count | None = None
     """The size of the task's input, in bytes."""
+    work: WorkDigest | None = None
+    """Identifies the work as it was written. Only entries of the same work count toward a size."""
+    mapped_mi: Mebibytes | None = None
+    """The most that the node agent saw in mapped files, in Mi. A limit is lowered only where this is known."""
 
 
 class Death(Model):
@@ -77,6 +96,14 @@ class Death(Model):
     """The peak of that success, in Mi. One below `limitMi` shows that the measurements miss spikes."""
     input_size: Count | None = None
     """The size of the task's input, in bytes."""
+    work: WorkDigest | None = None
+    """Identifies the work as it was written. Only entries of the same work count toward a size."""
+    guesses: int | None = Field(default=None, ge=1, le=255)
+    """If memory was only suspected: how many steps of the next size up are guesses."""
+    needed_mi: Mebibytes | None = None
+    """What its failure showed that it needs at least, in Mi."""
+    inner: InnerLimits | None = None
+    """The heaps and /dev/shm that its next attempt gets."""
 
 
 class Eviction(Model):
@@ -88,6 +115,10 @@ class Eviction(Model):
     """How many runs had succeeded when it was evicted."""
     input_size: Count | None = None
     """The size of the task's input, in bytes."""
+    work: WorkDigest | None = None
+    """Identifies the work as it was written. Only entries of the same work count toward a size."""
+    inner: InnerLimits | None = None
+    """The heaps and /dev/shm that its next attempt gets."""
 
 
 class History(Model):
@@ -100,9 +131,11 @@ class History(Model):
     deaths: tuple[Death, ...] = Field(default=(), max_length=MAX_DEATHS)
     """The latest tasks that ran out of memory, oldest first."""
     trust_deaths_until_runs: Count = 0
-    """When `runs` reaches this number, a size that killed may be tried again: the workload may have shrunk."""
+    """When `runs` reaches this number, the written size may be tried again: the workload may have shrunk."""
     evictions: tuple[Eviction, ...] | None = Field(default=None, max_length=MAX_EVICTIONS)
     """The latest evictions, oldest first."""
+    latest_work: WorkDigest | None = None
+    """Identifies the work as it was last written."""
 
 
 class ContainerProfile(Model):
@@ -143,8 +176,18 @@ class ProfileStatus(Model):
     cursors: tuple[Cursor, ...] = Field(default=(), max_length=MAX_CURSORS)
     """The jobs that reported, the most recent last."""
     tasks: str | None = Field(default=None, max_length=300_000)
-    """What named tasks needed when they last ran, compressed. It holds the 12,000 most recent."""
+    """What single tasks needed when they last ran, compressed. It holds the 12,000 most recent."""
+    task_details: str | None = Field(default=None, max_length=300_000)
+    """More on the same tasks, such as when their written size is tried again."""
+    has_siblings: bool | None = None
+    """Its runs have several tasks, so what one of them needed is not given to all."""
+    quota_demand: tuple[DayDemand, ...] | None = Field(default=None, max_length=DEMAND_DAYS + 1)
+    """Only in the profile namespace-quota-demand: how much of its memory quotas the namespace needed on recent days."""
     activity: Activity | None = None
     """What its pods did in the last 30 days. `kubectl maj report` shows it."""
     policy: PolicyRecord | None = None
     """What a MemoryPolicy remembers of this workload."""
+
+    @property
+    def histories(self) -> dict[str, History]:
+        return {each.name: each.history for each in self.containers}

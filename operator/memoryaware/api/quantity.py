@@ -9,6 +9,8 @@ KI = 1 << 10
 MI = 1 << 20
 GI = 1 << 30
 TI = 1 << 40
+# The largest size that the API takes.
+MAX_SIZE = 1024 * TI
 
 _QUANTITY = re.compile(
     r"\+?(\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE]([+-]?\d{1,2})|([KMGTPE]i|[numkMGTPE]))?", re.ASCII
@@ -40,9 +42,9 @@ def parse_quantity(value: object) -> Fraction | None:
 
 def parse_bytes(value: object) -> int | None:
     """A quantity in whole bytes, rounded up as Kubernetes does, or None if it is not one."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        return None
-    return _parse_bytes(str(value)[:80])
+    if isinstance(value, str):
+        return _parse_bytes(value[:80])
+    return _parse_bytes(str(value)[:80]) if isinstance(value, int | float) else None
 
 
 @lru_cache(maxsize=4096)
@@ -72,3 +74,7 @@ def describe_bytes(size: int) -> str:
         if size >= unit:
             return f"{size / unit:.2f}".rstrip("0").rstrip(".") + suffix
     return f"{round(size / MI)}Mi" if size >= MI else f"{round(size / KI)}Ki"
+
+
+def describe_hours(hours: float) -> str:
+    return f"{hours:.{1 if abs(hours) >= 10 else 3 if abs(hours) >= 0.1 else 6}f}".rstrip("0").rstrip(".")

@@ -33,6 +33,8 @@ class Victim(Model):
 class ContainerReport(Model):
     peak: Bytes | None = None
     """The most memory seen in use, without reclaimable page cache."""
+    mapped: Bytes | None = None
+    """The most seen in mapped files. The kernel can drop those pages, but a program that needs them then thrashes."""
     kills: int = Field(default=0, ge=0, lt=1 << 60)
     """Processes of this container that the kernel has killed for memory."""
     victim: Victim | None = None
@@ -40,10 +42,17 @@ class ContainerReport(Model):
     """The container's limit just before the latest kill. A resize that was under way may have raised it since."""
     near_limit: Bytes | None = None
     """The limit that the container is about to reach. Set only for growable containers."""
+    thrashing_at: Bytes | None = None
+    """The limit under which it spends its time reading back the pages that this limit pushed out."""
     braked_at: int | None = None
     """While memory.high is set: when the agent last vouched for it, in seconds since the epoch."""
     throttled: bool = False
     """The brake is slowing the container now."""
+
+    @property
+    def has_news(self) -> bool:
+        """It says more than a peak, so a plan must look into the pod."""
+        return bool(self.kills or self.near_limit or self.thrashing_at or self.braked_at)
 
 
 class Report(Model):

@@ -1,5 +1,7 @@
 """The CEL rules with which the API server checks a MemoryAwareJob, so that `kubectl apply` refuses a bad one."""
 
+from pydantic import ConfigDict
+
 from memoryaware.api.base import Json
 
 MAX_TASKS = 100_000
@@ -18,6 +20,11 @@ _IMMUTABLE_FIELDS = (
 
 def rule(expression: str, message: str, **more: str) -> Json:
     return {"rule": expression, "message": message, **more}
+
+
+def checked_by(*rules: Json) -> ConfigDict:
+    """A model's `model_config`."""
+    return ConfigDict(json_schema_extra={"x-kubernetes-validations": list(rules)})
 
 
 _IS_TEXT = "type(self) == string"

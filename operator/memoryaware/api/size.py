@@ -1,10 +1,14 @@
 """A pod's memory, and Kubernetes' rule for adding it up."""
 
 from collections.abc import Callable, Iterator, Mapping
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
-from memoryaware.api.quantity import parse_bytes
+from memoryaware.api.base import Json
+from memoryaware.api.quantity import format_quantity, parse_bytes, parse_quantity
+
+# Stands for the pod-level resources wherever containers are named. No container can have this name.
+POD_LEVEL = "(pod)"
 
 
 class Role(IntEnum):
@@ -75,8 +79,10 @@ def containers_of(pod_spec: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any],
 
 def memory_of(resources: Mapping[str, Any] | None) -> tuple[int, int]:
     """The memory request and limit of a `resources` block."""
-    request, limit = (((resources or {}).get(key) or {}).get("memory") for key in ("requests", "limits"))
-    return parse_bytes(request) or 0, parse_bytes(limit) or 0
+    if not resources:
+        return 0, 0
+    requests, limits = resources.get("requests") or {}, resources.get("limits") or {}
+    return parse_bytes(requests.get("memory")) or 0, parse_bytes(limits.get("memory")) or 0
 
 
 def size_of(pod_spec: Mapping[str, Any]) -> Size:
@@ -91,14 +97,76 @@ def size_of(pod_spec: Mapping[str, Any]) -> Size:
     )
 
 
+class QosClass(StrEnum):
+    GUARANTEED = "Guaranteed"
+    BURSTABLE = "Burstable"
+    BEST_EFFORT = "BestEffort"
+
+
+def qos_class(pod_spec: Json, size: Size | None = None) -> QosClass:
+    """With its memory at `size`, if that is given. Pod-level resources decide where there are any."""
+    spec = spec_with_size(pod_spec, size) if size else pod_spec
+    blocks = (
+        [spec["resources"]]
+        if spec.get("resources")
+        else [each.get("resources") or {} for each, _ in containers_of(spec)]
+    )
+    pairs = [
+        [parse_quantity((each.get(key) or {}).get(name)) for key in ("requests", "limits")]
+        for each in blocks
+        for name in ("cpu", "memory")
+    ]
+    if all(limit and request in (None, limit) for request, limit in pairs):
+        return QosClass.GUARANTEED
+    return QosClass.BURSTABLE if any(map(any, pairs)) else QosClass.BEST_EFFORT
+
+
+def spec_with_size(pod_spec: Json, size: Size) -> Json:
+    """A copy, in which what `size` does not name stays as it is."""
+
+    def resized(container: Json) -> Json:
+        own = size.container(container.get("name"))
+        return (
+            container | {"resources": with_memory(container.get("resources"), own.request, own.limit)}
+            if own
+            else container
+        )
+
+    spec = pod_spec | {
+        key: [*map(resized, pod_spec[key])] for key in ("initContainers", "containers") if pod_spec.get(key)
+    }
+    if size.pod_request or size.pod_limit:
+        spec["resources"] = with_memory(pod_spec.get("resources"), size.pod_request, size.pod_limit)
+    return spec
+
+
 def size_in_force(pod: Mapping[str, Any]) -> Size:
     """The size that the kubelet applied. It differs from the spec's while a resize is pending."""
     size = size_of(pod.get("spec") or {})
     status = pod.get("status") or {}
     for reported in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
         request, limit = memory_of(reported.get("resources"))
-        container = size.container(reported.get("name"))
+        container = size.container(reported.get("name")) if limit else None
         # With no limit of its own, a container reports the pod's.
-        if container and container.limit and limit:
+        if container and container.limit and (request, limit) != (container.request, container.limit):
             size = size.with_container(container._replace(request=request or container.request, limit=limit))
     return size
+
+
+def with_memory(resources: Json | None, request: int, limit: int) -> Json:
+    """An amount that has not changed keeps the user's spelling."""
+    changed = dict(resources or {})
+    for key, amount, old in zip(("requests", "limits"), (request, limit), memory_of(resources), strict=True):
+        if amount and amount != old:
+            changed[key] = {**(changed.get(key) or {}), "memory": format_quantity(amount)}
+    return changed
+
+
+def resize_patch(before: Size, after: Size) -> Json:
+    """A strategic merge patch for the pod's spec."""
+    patch: Json = {}
+    for each in after.containers:
+        if each != before.container(each.name):
+            change = {"name": each.name, "resources": with_memory(None, each.request, each.limit)}
+            patch.setdefault("containers" if each.role is Role.MAIN else "initContainers", []).append(change)
+    return patch

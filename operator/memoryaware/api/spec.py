@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from memoryaware.api import rules
 from memoryaware.api.base import Json, Model
@@ -21,10 +21,6 @@ def _to_bytes(value: object) -> int:
     if not size:
         raise ValueError("must be a size such as 512Mi, 1.5Gi or 16G")
     return size
-
-
-def _checked_by(cel_rules: list[Any]) -> ConfigDict:
-    return ConfigDict(json_schema_extra={_CEL: cel_rules})
 
 
 def _passed_through(description: str) -> Json:
@@ -80,7 +76,8 @@ class Memory(Model):
     """For a container that returned 0 although one of its processes was OOM-killed. Retry: run it again with more
     memory. Accept: count it as a success, with a warning."""
     max_guesses: int = Field(default=2, ge=0, le=100)
-    """How often one task is grown for a cause that is only Suspected. After that, it is an ordinary failure."""
+    """How many steps above its written or last confirmed size a task is grown, over all its runs, for a cause that
+    is only Suspected. After that, it is an ordinary failure."""
     error_patterns: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         default_factory=list, max_length=32
     )
@@ -92,20 +89,22 @@ class Memory(Model):
     )
     """The MemoryProfile, in this namespace, under which sizes are remembered across runs. It is made on first use."""
     shrink: Shrink | None = None
-    """What the profile may lower below the size written. None: nothing; it only raises. Requests: the request alone,
-    from peaks that the node agent measured; the limit stays, and the pod may become Burstable. RequestsAndLimits: both,
-    which is the default."""
+    """What the profile may lower below the size written, from measured peaks. None: nothing; it only raises. Requests:
+    the request alone; the limit stays, and the pod may become Burstable. RequestsAndLimits: both. Left out, it is
+    Requests, or None for a Guaranteed pod."""
+    heap: Literal["Follow", "Leave"] = "Follow"
+    """For a JVM or Node.js whose heap was full. Follow: its heap flag grows with the limit, and one that is hidden in
+    the image is overruled by a variable. Leave: flags and variables stay as written."""
+    shm: Literal["Follow", "Leave"] = "Follow"
+    """For a container whose /dev/shm was full. Follow: it gets a Memory emptyDir there, or a larger sizeLimit, and the
+    limit grows to hold it. Leave: volumes stay as written."""
     grow_in_place: bool = True
     """Where the node agent runs, grow a live pod as it nears its limit. Never for a container that uses the
     MEMORYAWARE_* size variables, nor under Kueue."""
 
-    @property
-    def effective_shrink(self) -> Shrink:
-        return self.shrink or Shrink.REQUESTS_AND_LIMITS
-
 
 class OnExitCodes(Model):
-    model_config = _checked_by(rules.EXIT_CODES_RULES)
+    model_config = rules.checked_by(*rules.EXIT_CODES_RULES)
 
     container_name: str | None = Field(default=None, max_length=63)
     """Look at this container only."""
@@ -123,7 +122,7 @@ class OnPodCondition(Model):
 
 
 class PodFailureRule(Model):
-    model_config = _checked_by(rules.FAILURE_RULE_RULES)
+    model_config = rules.checked_by(*rules.FAILURE_RULE_RULES)
 
     action: Literal["FailJob", "FailIndex", "Ignore", "Count"]
     """FailJob ends the job, FailIndex ends the task, Ignore retries without counting, Count applies the backoff
@@ -140,7 +139,7 @@ class PodFailurePolicy(Model):
 
 
 class SuccessRule(Model):
-    model_config = _checked_by(rules.SUCCESS_RULE_RULES)
+    model_config = rules.checked_by(*rules.SUCCESS_RULE_RULES)
 
     succeeded_indexes: str | None = Field(default=None, max_length=65536, pattern=_INDEX_LIST)
     """The tasks that must succeed, as in "0,2-4"."""
@@ -154,7 +153,7 @@ class SuccessPolicy(Model):
 
 
 class Spec(Model):
-    model_config = _checked_by(rules.SPEC_RULES)
+    model_config = rules.checked_by(*rules.SPEC_RULES)
 
     template: Template
     """The pod that each attempt runs, as in a Job. `restartPolicy` may be left out; every retry is a new pod."""

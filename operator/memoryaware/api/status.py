@@ -48,6 +48,15 @@ class Condition(Model):
     """When the status last changed."""
 
 
+class NextStep(Model):
+    lead: str
+    """What the message says before it."""
+    how: str | None = None
+    """How the task is retried. Left out if it has reached its cap."""
+    advice: str | None = None
+    """What the message says after it."""
+
+
 class Attempt(Model):
     index: int
     """The task."""
@@ -75,6 +84,8 @@ class Attempt(Model):
     """How sure the cause is."""
     message: str
     """What happened, with its numbers, and what was done about it."""
+    next_step: NextStep | None = None
+    """The parts of the message, for as long as what it says of a retry may change."""
     evidence: list[str] | None = None
     """What the cause rests on."""
     started_at: Time | None = None

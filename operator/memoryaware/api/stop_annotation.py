@@ -22,6 +22,8 @@ class StoredVerdict(BaseModel):
     avoid_node: bool = False
     permanent: bool = False
     warnings: tuple[str, ...] = ()
+    full: tuple[str, int, bool] | None = None
+    """The kind of heap or /dev/shm that was full, its bytes, and whether a hidden flag may overrule it."""
 
 
 class StoredStop(BaseModel):

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from memoryaware.api import names
 from memoryaware.api.base import Model
-from memoryaware.api.quantity import KI, MI, TI, parse_bytes
+from memoryaware.api.quantity import KI, MAX_SIZE, MI, parse_bytes
 from memoryaware.api.text import clean
 
 MAX_NAMED_TASKS = 10_000
@@ -22,7 +22,6 @@ MAX_TASK_NAME_LENGTH = 253
 MAX_VARIABLES = 100
 # Linux starts no process that has a variable of over 128KiB, and a character takes up to four bytes.
 MAX_VALUE_LENGTH = 30_000
-MAX_BYTES = 1024 * TI
 
 SIZE_PATTERN = r"^[0-9]+([.][0-9]+)?([KMGTP]i|[kMGTP]|e[0-9]{1,2})?$"
 _NAME_PATTERN = r"^[^\x00-\x20\x7f]([^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$"
@@ -45,7 +44,7 @@ def stored_bytes(written: object) -> int:
 
 def _to_input_size(value: object) -> int:
     size = parse_bytes(value)
-    if size is None or size > MAX_BYTES:
+    if size is None or size > MAX_SIZE:
         raise ValueError("must be a size such as 512Mi, 1.5Gi or 16G, or a number of bytes, of at most 1Pi")
     return size
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 
 def parse_time(value: object) -> float | None:
-    """None for anything that is not a time. YAML readers hand over datetimes, so those are taken too."""
+    """Takes RFC 3339 text or a datetime. None for anything else."""
     try:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
         if not isinstance(moment, datetime):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.policy import DEFAULT_POLICY_NAME, Admission, Mode, PolicySpec
+from memoryaware.api.spec import Shrink
 from memoryaware.cli import session as sessions
 from memoryaware.cli.errors import CliError
 from memoryaware.cli.session import Session, Target, if_allowed
@@ -30,12 +31,15 @@ class Request(NamedTuple):
     cap: str | None = None
     mode: str | None = None
     factor: float | None = None
+    shrink: str | None = None
 
     def applied_to(self, current: Json | None) -> Json:
         spec = {"mode": Mode.ASSIST.value, **mapping(current or {}, "spec")}
         if self.mode:
             spec["mode"] = self.mode.capitalize()
-        if given := {key: value for key, value in (("max", self.cap), ("factor", self.factor)) if value is not None}:
+        shrink = next((each.value for each in Shrink if each.lower() == (self.shrink or "").replace("-", "")), None)
+        flags = {"max": self.cap, "factor": self.factor, "shrink": shrink}
+        if given := {key: value for key, value in flags.items() if value is not None}:
             spec["memory"] = mapping(spec, "memory") | given
         if spec["mode"] != Mode.OBSERVE and "max" not in mapping(spec, "memory"):
             raise CliError("give --max, the most memory that one pod may get, as in --max 8Gi; or use --mode observe")
@@ -51,13 +55,14 @@ async def enable(session: Session, request: Request, wait_seconds: float) -> Non
     current = _default_in(policies)
     spec = request.applied_to(current)
     # A dry run first, so that a refused policy leaves no label behind.
-    await _write(session, spec, exists=current is not None, dry_run=True)
+    await write_policy(session, spec, exists=current is not None, dry_run=True)
     needs_admission = spec["mode"] != Mode.OBSERVE
-    labelled = needs_admission and await set_label(session, True)
-    written = await _write(session, spec, exists=current is not None, dry_run=False)
+    labelled = needs_admission and await set_label(session, names.ADMISSION_ENABLED)
+    written = await write_policy(session, spec, exists=current is not None, dry_run=False)
     others = [each for each in policies if each is not current]
-    if not needs_admission and all(text(each, "spec", "mode") == Mode.OBSERVE for each in others):
-        await set_label(session, False)
+    only_observes = not needs_admission and all(text(each, "spec", "mode") == Mode.OBSERVE for each in others)
+    if only_observes and await label_of(session) == names.ADMISSION_ENABLED:
+        await set_label(session, "")
     status = await _settled_status(session, written["metadata"]["generation"], labelled, wait_seconds)
     if missing := what_is_missing(session.namespace, status):
         raise CliError(missing)
@@ -101,19 +106,17 @@ async def list_policies(session: Session) -> list[Json]:
         raise
 
 
-async def has_label(session: Session) -> bool | None:
-    """None if the user may not read the namespace."""
+async def label_of(session: Session) -> str | None:
+    """The value of the namespace's admission label, or empty. None if the user may not read the namespace."""
     namespace = await if_allowed(session.client.get(NAMESPACES, None, session.namespace))
-    if namespace is None:
-        return None
-    return text(namespace, "metadata", "labels", names.ADMISSION_LABEL) == names.ADMISSION_ENABLED
+    return None if namespace is None else text(namespace, "metadata", "labels", names.ADMISSION_LABEL)
 
 
-async def set_label(session: Session, wanted: bool) -> bool:
-    """Whether the label is now as wanted. A namespace's own administrators may not change its labels."""
-    if await has_label(session) == wanted:
+async def set_label(session: Session, wanted: str) -> bool:
+    """Whether the label is now as wanted; empty removes it. A namespace's own administrators may not change it."""
+    if await label_of(session) == wanted:
         return True
-    patch = {"metadata": {"labels": {names.ADMISSION_LABEL: names.ADMISSION_ENABLED if wanted else None}}}
+    patch = {"metadata": {"labels": {names.ADMISSION_LABEL: wanted or None}}}
     return await if_allowed(session.client.patch(NAMESPACES, None, session.namespace, patch)) is not None
 
 
@@ -126,7 +129,7 @@ def _policy(namespace: str, spec: Json) -> Json:
     return {"apiVersion": names.API_VERSION, "kind": names.POLICY_KIND, "metadata": metadata, "spec": spec}
 
 
-async def _write(session: Session, spec: Json, exists: bool, dry_run: bool) -> Json:
+async def write_policy(session: Session, spec: Json, exists: bool, dry_run: bool) -> Json:
     if exists:
         # A patch, because the operator's writes to the status would make an update conflict.
         path, params = POLICIES.path(session.namespace, DEFAULT_POLICY_NAME), {"dryRun": "All"} if dry_run else {}
@@ -146,19 +149,19 @@ async def _settled_status(session: Session, generation: int, labelled: bool, wai
     while True:
         status = mapping(await session.client.get(POLICIES, session.namespace, DEFAULT_POLICY_NAME) or {}, "status")
         status = status if status.get("observedGeneration", 0) >= generation else {}
-        if status.get("admission") == Admission.ACTIVE and not await _webhook_answers(session):
+        if status.get("admission") == Admission.ACTIVE and await webhook_answers(session) is False:
             status = {} if labelled else {"admission": Admission.NOT_LABELLED}
         if (status and status.get("admission") not in passing) or asyncio.get_running_loop().time() > deadline:
             return status
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _webhook_answers(session: Session) -> bool:
-    """An operator that is gone leaves its last status behind, so repeat its dry run. True if the user may not."""
+async def webhook_answers(session: Session) -> bool | None:
+    """An operator that is gone leaves its last status behind, so repeat its dry run. None if the user may not."""
     metadata = {"generateName": "probe-", "namespace": session.namespace, "labels": {names.PROBE_LABEL: "true"}}
     probe = {"apiVersion": names.API_VERSION, "kind": names.PROFILE_KIND, "metadata": metadata}
     answer = await if_allowed(session.client.create(PROFILES, probe, dry_run=True))
-    return answer is None or names.PROBE_LABEL in mapping(answer, "metadata", "annotations")
+    return None if answer is None else names.PROBE_LABEL in mapping(answer, "metadata", "annotations")
 
 
 def what_is_missing(namespace: str, status: Json) -> str:
@@ -167,7 +170,8 @@ def what_is_missing(namespace: str, status: Json) -> str:
         case Admission.ACTIVE | Admission.NOT_NEEDED:
             return ""
         case Admission.NOT_LABELLED:
-            command = f"kubectl label namespace {namespace} {names.ADMISSION_LABEL}={names.ADMISSION_ENABLED}"
+            label = f"{names.ADMISSION_LABEL}={names.ADMISSION_ENABLED}"
+            command = f"kubectl label namespace {namespace} {label} --overwrite"
             return f"no permission to label the namespace: {only_observes} until an administrator runs {command}"
         case Admission.DISABLED:
             return f"no admission: {only_observes} until the chart is upgraded with --set admission.enabled=true"
@@ -184,11 +188,14 @@ def what_is_missing(namespace: str, status: Json) -> str:
 
 
 def what_will_happen(namespace: str, spec: Json) -> str:
-    pods, cap = "selected batch pods" if spec.get("selector") else "batch pods", mapping(spec, "memory").get("max")
+    pods = "selected batch pods" if spec.get("selector") or spec.get("workloads") else "batch pods"
+    cap, shrink = mapping(spec, "memory").get("max"), mapping(spec, "memory").get("shrink", Shrink.NONE)
     effect = {
         Mode.OBSERVE: f"{pods} that fail or wait get their real cause as an Event, and no pod is changed",
         Mode.ASSIST: f"when {pods} run out of memory, their retries and later runs get more, up to {cap}",
         Mode.MANAGE: f"when {pods} run out of memory, their retries and later runs get more, up to {cap}, and "
         "new Jobs that are safe to manage are retried whatever their backoffLimit",
     }[spec["mode"]]
-    return f'Namespace "{namespace}" is in mode {spec["mode"]}: from now on, {effect}.'
+    lowered = "Requests" if shrink == Shrink.REQUESTS else "Requests and limits"
+    saves = f" {lowered} are lowered to what is used." * (shrink != Shrink.NONE and spec["mode"] != Mode.OBSERVE)
+    return f'Namespace "{namespace}" is in mode {spec["mode"]}: from now on, {effect}.{saves}'

@@ -1,6 +1,6 @@
 """How a command gives up."""
 
-JOB_FAILED_EXIT = 1
+JOB_FAILED_EXIT = CHECK_FAILED_EXIT = 1
 ERROR_EXIT = 2
 INTERRUPTED_EXIT = 130
 

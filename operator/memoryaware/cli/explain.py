@@ -15,7 +15,7 @@ from memoryaware.api.quantity import MI
 from memoryaware.api.spec import Memory
 from memoryaware.api.text import clean, count_of
 from memoryaware.api.timestamps import parse_time
-from memoryaware.cli import documents, explain_log, terminal
+from memoryaware.cli import documents, explain_log, terminal, text_files
 from memoryaware.cli.describe import Paste, read_fragments, read_paste
 from memoryaware.cli.errors import CliError
 from memoryaware.diagnosis import (
@@ -31,15 +31,14 @@ from memoryaware.diagnosis import (
 )
 from memoryaware.diagnosis.mesh import without_proxies
 from memoryaware.diagnosis.reading import claim_names
-from memoryaware.planning.stops import Why, stop_of
-from memoryaware.views.fields import mapping, objects, text
+from memoryaware.jobs.stops import Why, stop_of
+from memoryaware.views.fields import event_subject, mapping, objects, text
 from memoryaware.views.pod import Pod
 
 MAX_FILE_BYTES = 32 * MI
 WORKLOAD_POD_LABEL = "kueue.x-k8s.io/job-uid"
 _MAX_EVIDENCE = 20
-# A file does not say when it was saved. This much after its last timestamp, a phase that lags would have followed.
-_SAVED_AFTER_SECONDS = 60
+_IF_A_LOG = "If it is a log, give it to --log"
 _GUESSES = (Cause.APPLICATION_ERROR, Cause.KILLED)
 _STOPPED_BECAUSE = {
     Why.PAUSED: ", as its job was suspended or its parallelism lowered",
@@ -89,7 +88,6 @@ class Scene:
     def add(self, kind: str, body: Json) -> None:
         name, uid = text(body, "metadata", "name"), text(body, "metadata", "uid")
         if kind == "Pod":
-            # Saved twice, a pod counts as it was last seen.
             self.pods[(name, uid) if uid else len(self.pods)] = body
         elif kind == "Node":
             self.nodes[name] = body
@@ -98,7 +96,7 @@ class Scene:
         elif kind == "Workload" and (pod_uid := text(body, "metadata", "labels", WORKLOAD_POD_LABEL)):
             self.workloads[pod_uid] = body
         elif kind == "Event":
-            subject = _subject(body)
+            subject = event_subject(body)
             self._events[text(subject, "kind") or "Pod", text(subject, "name")].append(body)
 
     def add_log(self, log: str, pod_name: str = "", container: str = "") -> None:
@@ -114,7 +112,7 @@ class Scene:
 
     def _events_of(self, kind: str, subjects: Iterable[str], namespace: str) -> list[Json]:
         events = (event for name in subjects for event in self._events[kind, name])
-        return [each for each in events if not namespace or text(_subject(each), "namespace") in ("", namespace)]
+        return [each for each in events if not namespace or text(event_subject(each), "namespace") in ("", namespace)]
 
     def finding(self, body: Json, now: float, capacity: Capacity | None) -> Finding:
         pod = Pod(body)
@@ -143,14 +141,10 @@ def job_uid_of(pod: Json) -> str:
     return text(pod, "metadata", "labels", names.JOB_UID_LABEL)
 
 
-def _subject(event: Json) -> Json:
-    return mapping(event, "involvedObject") or mapping(event, "regarding")
-
-
 def verdict_on(evidence: Evidence, job: Json | None) -> Verdict:
     """What the operator wrote down comes first: stopping a pod overwrites its evidence, and Events expire."""
     annotations = mapping(evidence.pod, "metadata", "annotations")
-    stop = stop_of({"metadata": {"annotations": annotations}})
+    stop = stop_of(evidence.pod)
     if stop and stop.why is Why.FINISHED:
         # Stopping a mesh's proxy fails the pod, although its work was done.
         return stop.verdict or diagnose(replace(evidence, pod=without_proxies(Pod(evidence.pod)).body, events=()))
@@ -190,24 +184,31 @@ def _options(job: Json | None) -> Options:
         memory = Memory.model_validate(mapping(job, "spec", "memory"))
     except ValidationError:
         return Options()
-    return Options(memory.error_patterns, memory.on_zero_exit == "Accept", memory.max)
+    return Options.of(memory, memory.max)
 
 
-def explain_files(paths: Sequence[str], log: str | None = None) -> list[Finding]:
+def explain_files(paths: Sequence[str], log: str | None = None, encoding: str = "utf-8") -> list[Finding]:
     """The files are read as one, so that a pod and its Events may be saved apart."""
-    sources = [documents.read_source(path, MAX_FILE_BYTES) for path in paths]
+    sources = [text_files.read_source(path, MAX_FILE_BYTES, encoding) for path in paths]
     pastes = [_read(source) for source in sources]
-    found = [each for paste in pastes for each in paste.objects] if sources else [explain_log.stand_in_pod()]
+    found = (
+        documents.newest(each for paste in pastes for each in paste.objects)
+        if sources
+        else [explain_log.stand_in_pod()]
+    )
     scene = Scene()
     for each in found:
         scene.add(each["kind"], each)
     if not scene.pods:
-        raise documents.nothing_found(documents.Source(" with ".join(each.name for each in sources), ""), "Pod", found)
+        error = documents.nothing_found(
+            " with ".join(each.name for each in sources), "Pod", [each["kind"] for each in found]
+        )
+        raise error if found else CliError(f"{error}. {_IF_A_LOG}")
     for pasted in (each for paste in pastes for each in paste.logs if each.pod and each.text):
         scene.add_log(pasted.text, pasted.pod, pasted.container)
     if log is not None:
         scene.add_log(log)
-    now = max(_times(found), default=0) + _SAVED_AFTER_SECONDS
+    now = max(_times(found), default=0) + documents.SAVED_AFTER_SECONDS
     reserved = reserved_by_node(scene.pods.values())
 
     def capacity(pod: Json) -> Capacity | None:
@@ -217,19 +218,23 @@ def explain_files(paths: Sequence[str], log: str | None = None) -> list[Finding]
     return [scene.finding(pod, now, capacity(pod)) for pod in scene.pods.values()]
 
 
-def _read(source: documents.Source) -> Paste:
+def _read(source: text_files.Source) -> Paste:
     """YAML or JSON, or else the text of kubectl describe, which is sometimes valid YAML too."""
     try:
         found = list(documents.objects_in(documents.parse(source)))
-    except CliError:
+    except CliError as error:
         paste = _read_pasted(source)
         if not paste.objects:
-            raise
+            raise CliError(str(error) if "kind" in source.text else f"{error}. {_IF_A_LOG}") from error
         return paste
+    for each in found:
+        if each["kind"] == "Pod" and not each.get("status"):
+            problem = "has no status, so it is a manifest: once it has run, save it with kubectl get -o yaml"
+            raise CliError(f'{source.name}: Pod "{Pod(each).name[:80]}" {problem}')
     return Paste(found) if found else _read_pasted(source)
 
 
-def _read_pasted(source: documents.Source) -> Paste:
+def _read_pasted(source: text_files.Source) -> Paste:
     paste = read_paste(source.text)
     pods = [each for each in paste.objects if each["kind"] == "Pod"]
     if any(Pod(each).name for each in pods):

@@ -1,16 +1,19 @@
 """`explain` on a cluster: the pods, and as much of the evidence around them as the caller may read."""
 
 import asyncio
-import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from rich.text import Text
 
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.text import count_of
 from memoryaware.cli.errors import CliError
-from memoryaware.cli.explain import WORKLOAD_POD_LABEL, Finding, Scene, job_uid_of, key_of
+from memoryaware.cli.explain import WORKLOAD_POD_LABEL, Finding, Scene, job_uid_of, key_of, render
+from memoryaware.cli.explain_workload import Historian, Story
 from memoryaware.cli.session import Session, Target, if_allowed, is_job_kind, run, slim, split_name
 from memoryaware.cli.terminal import note
 from memoryaware.cluster.errors import ApiError, NoClusterError
@@ -25,6 +28,7 @@ from memoryaware.cluster.resources import (
     Resource,
 )
 from memoryaware.diagnosis import Capacity, Needs, logs_wanted, needs, reserved_by_node, survey
+from memoryaware.diagnosis.capacity import placement_key
 from memoryaware.diagnosis.reading import claim_names
 from memoryaware.views.fields import text
 from memoryaware.views.pod import Pod, owners_of
@@ -34,14 +38,32 @@ MAX_LOGS = 200
 _LOGS_AT_ONCE = 8
 # Up to this many objects are asked for one by one. Beyond it, one list is cheaper.
 _FEW = 20
-_PLACEMENT = ("nodeSelector", "affinity", "tolerations", "resources", "overhead")
 _CRON_JOB_KINDS = ("cj", "cronjob", "cronjobs")
 _NAMESPACE_KINDS = ("ns", "namespace", "namespaces")
 
 
+class Explanation(NamedTuple):
+    findings: Sequence[Finding]
+    stories: Sequence[Story] = ()
+    """One for each Job or CronJob that was named."""
+
+    def to_json(self) -> list[Json]:
+        """One entry a pod. The history stands in only for a workload that has no pod left."""
+        extras = {pod: story.extras() for story in self.stories for pod in story.pods}
+        gone = (entry for story in self.stories if not story.pods for entry in story.to_json())
+        return [*(each.to_json() | extras.get(each.pod, {}) for each in self.findings), *gone]
+
+    def render(self, with_namespace: bool) -> Iterator[Text]:
+        yield from render(self.findings, with_namespace)
+        for position, story in enumerate(self.stories):
+            if position or self.findings:
+                yield Text()
+            yield from story.render()
+
+
 def explain_cluster(
     target: Target, arguments: Sequence[str], selector: str | None, all_namespaces: bool, log: str | None
-) -> list[Finding]:
+) -> Explanation:
     try:
         return run(target, lambda session: explain_pods(session, arguments, selector, all_namespaces, log))
     except CliError as error:
@@ -56,7 +78,7 @@ async def explain_pods(
     selector: str | None,
     all_namespaces: bool = False,
     log: str | None = None,
-) -> list[Finding]:
+) -> Explanation:
     """With no argument and no selector, the whole namespace."""
     inquiry = _Inquiry(session)
     for argument in arguments:
@@ -64,15 +86,16 @@ async def explain_pods(
     if all_namespaces:
         await inquiry.add_if_wrong(None, selector or "")
     elif selector is not None:
-        await inquiry.add_matching(selector, f'match "{selector}"')
+        if not await inquiry.add_matching(selector):
+            raise CliError(f'no pods in namespace "{session.namespace}" match "{selector}"')
     elif not arguments:
         await inquiry.add_if_wrong(session.namespace)
     findings = await inquiry.findings(log)
     if inquiry.denied:
         note(f"note: judged without {' or '.join(sorted(inquiry.denied))}, which you may not read")
-    if not findings:
+    if not findings and (inquiry.examined or not inquiry.stories):
         note(f"Nothing is wrong with the {count_of(inquiry.examined, 'pod')} found.")
-    return findings
+    return Explanation(findings, inquiry.stories)
 
 
 class _Inquiry:
@@ -86,15 +109,17 @@ class _Inquiry:
         self._asked_for: set[tuple[str, str]] = set()
         self.denied: set[str] = set()
         self.examined = 0
+        self.stories: list[Story] = []
+        self._historian = Historian(session, self.denied, self._capacity)
 
     async def add_named(self, argument: str) -> None:
         kind, name = split_name(argument)
         if kind in _CRON_JOB_KINDS:
-            await self._add_cron_job(name)
+            self._tell(await self._historian.of_cron_job(name), await self._add_cron_job(name), f'CronJob "{name}"')
         elif kind in _NAMESPACE_KINDS:
             await self.add_if_wrong(name)
         elif is_job_kind(kind):
-            await self.add_matching(f"job-name={name}", f'belong to job "{name}"')
+            self._tell(await self._historian.of_job(name), await self.add_matching(f"job-name={name}"), f'job "{name}"')
         elif kind not in ("", "po", "pod", "pods"):
             raise CliError(f'"{argument}" cannot be explained: give POD, job/NAME, cronjob/NAME or namespace/NAME')
         elif pod := await self._client.get(PODS, self._namespace, name):
@@ -109,13 +134,21 @@ class _Inquiry:
         if len(self._scene.pods) > MAX_PODS:
             raise CliError(f"there are more than {count_of(MAX_PODS, 'pod')} to explain: choose fewer with --selector")
 
-    async def add_matching(self, selector: str, condition: str) -> None:
-        found = False
+    def _tell(self, story: Story | None, pods: set[str], owner: str) -> None:
+        if story:
+            self.stories.append(story._replace(pods=frozenset(pods)))
+        elif not pods:
+            raise CliError(
+                f'no pods in namespace "{self._namespace}" belong to {owner}, and no history of it was found'
+            )
+
+    async def add_matching(self, selector: str) -> set[str]:
+        """Returns their names."""
+        found = set()
         async for pod in self._client.items(PODS, self._namespace, selector):
-            found = True
+            found.add(pod["metadata"]["name"])
             self._add(pod, asked_for=True)
-        if not found:
-            raise CliError(f'no pods in namespace "{self._namespace}" {condition}')
+        return found
 
     async def add_if_wrong(
         self, namespace: str | None, selector: str = "", keep: Callable[[Json], bool] = bool
@@ -129,7 +162,7 @@ class _Inquiry:
                 if unready or any(needs(pod, now)) or self._scene.finding(pod, now, None).is_wrong:
                     self._add(pod, asked_for=False)
 
-    async def _add_cron_job(self, name: str) -> None:
+    async def _add_cron_job(self, name: str) -> set[str]:
         """Its Jobs are named after it and their time. Those that were started by hand are found by their owner."""
         owned = {
             job["metadata"]["name"]
@@ -137,15 +170,16 @@ class _Inquiry:
             if any((each.kind, each.name) == ("CronJob", name) for each in owners_of(job["metadata"]))
         }
         scheduled = re.compile(rf"{re.escape(name)}-\d{{8,10}}")
+        found = set()
 
         def belongs(pod: Json) -> bool:
             job = text(pod, "metadata", "labels", "job-name")
-            return job in owned or bool(scheduled.fullmatch(job))
+            if job in owned or scheduled.fullmatch(job):
+                found.add(pod["metadata"]["name"])
+            return pod["metadata"]["name"] in found
 
-        before = self.examined
         await self.add_if_wrong(self._namespace, "job-name", belongs)
-        if self.examined == before:
-            raise CliError(f'no pods in namespace "{self._namespace}" belong to CronJob "{name}"')
+        return found
 
     async def findings(self, log: str | None) -> list[Finding]:
         pods, now = [Pod(each) for each in self._scene.pods.values()], time.time()
@@ -193,7 +227,7 @@ class _Inquiry:
 
         async def read(pod: Pod) -> None:
             async with turn:
-                for container, previous in logs_wanted(pod.body):
+                for container, previous, _ in logs_wanted(pod.body):
                     try:
                         log = await read_log_tail(self._client, pod.namespace, pod.name, container, previous)
                         self._scene.logs[key_of(pod.body)][container] = log
@@ -249,8 +283,7 @@ class _Inquiry:
         nodes = await self._nodes()
         if "nodes" in self.denied:
             return None
-        containers = (*spec.get("initContainers", ()), *spec["containers"])
-        shape = json.dumps([*map(spec.get, _PLACEMENT), *(each.get("resources") for each in containers)])
+        shape = placement_key(spec)
         if shape not in self._capacities:
             self._capacities[shape] = await self._survey(spec, nodes)
         return self._capacities[shape]

@@ -1,35 +1,29 @@
 """`explain --log FILE`: a log that the user saved."""
 
-import sys
-from contextlib import nullcontext
-from pathlib import Path
-
 from memoryaware.api.base import Json
 from memoryaware.api.quantity import MI
-from memoryaware.cli import documents
+from memoryaware.cli import text_files
 from memoryaware.cli.errors import CliError
 
-# A multiple of four, so that the cut never falls inside a character of UTF-16 or UTF-32.
+# A multiple of four, so that the cut never falls inside a character of UTF-16.
 _KEPT_BYTES = 2 * MI
 
 
-def read_end(path: str) -> str:
+def read_end(path: str, encoding: str) -> str:
     """The end of a file of any size. `-` is standard input."""
-    try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
-            # The first bytes tell the encoding.
-            start = file.read(4)
-            if file.seekable():
-                size = file.seek(0, 2)
-                file.seek(max(len(start), (size - _KEPT_BYTES) // 4 * 4))
-            previous = last = b""
-            while piece := file.read(_KEPT_BYTES):
-                previous, last = last, piece
-    except OSError as error:
-        raise CliError(f"--log: {path}: {error.strerror}") from error
+    with text_files.opened(path) as file:
+        # The first bytes hold the byte-order mark, if there is one.
+        start = file.read(4)
+        if file.seekable():
+            size = file.seek(0, 2)
+            file.seek(max(len(start), (size - _KEPT_BYTES) // 4 * 4))
+        previous = last = b""
+        while piece := file.read(_KEPT_BYTES):
+            previous, last = last, piece
     if start.startswith(b"\x1f\x8b"):
         raise CliError(f"--log: {path} is compressed: unpack it first")
-    return documents.decode(start + previous + last).removeprefix("\ufeff")
+    # A program may print any bytes. A saved log must give the same verdict as the one on the cluster.
+    return "".join(text_files.decode([start + previous + last], path, encoding, errors="replace"))
 
 
 def stand_in_pod() -> Json:

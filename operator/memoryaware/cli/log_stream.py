@@ -5,7 +5,7 @@ import codecs
 import re
 import sys
 from contextlib import aclosing
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from memoryaware.cli.session import Session
 from memoryaware.cluster.errors import ApiError
@@ -23,7 +23,8 @@ _TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[-+]\d\d:\d\d) ")
 _TIME_SO_FAR = re.compile(rb"[-+\d:.TZ]{1,35}")
 
 
-class LogOptions(NamedTuple):
+@dataclass(frozen=True)
+class LogOptions:
     follow: bool = False
     tail: int = -1
     timestamps: bool = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memoryaware.api.causes import Cause
 from memoryaware.api.ledger import State, Task
-from memoryaware.api.names import INDEX_LABEL, RETRY_OF_ANNOTATION
+from memoryaware.api.names import RETRY_OF_ANNOTATION
 from memoryaware.api.size import Role
 from memoryaware.api.text import count_of
 from memoryaware.cli.errors import CliError
@@ -26,15 +26,11 @@ _LONGEST_PAUSE_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Request:
+class Request(LogOptions):
     index: int | None = None
     task: str | None = None
     attempt: int | None = None
     container: str | None = None
-    follow: bool = False
-    tail: int = -1
-    timestamps: bool = False
-    raw: bool = False
 
 
 async def show_logs(session: Session, argument: str, request: Request) -> None:
@@ -92,7 +88,7 @@ def _unless_skipped(job: Record, flag: str, index: int) -> int:
 
 
 async def _pods_by_attempt(session: Session, job: Record, index: int) -> dict[int, Pod]:
-    pods = map(Pod, await session.pods_of(job.body, f"{INDEX_LABEL}={index}"))
+    pods = [Pod(each) async for each in session.pods_of(job.body, [index])]
     return {position[1]: pod for pod in pods if (position := position_of(job, pod))}
 
 
@@ -141,7 +137,7 @@ async def _print_log(
     session: Session, job: Record, pod: Pod, index: int, attempt: int, container: str, request: Request
 ) -> None:
     note(f"==> task {job.label(index)}, attempt {attempt}: pod {pod.name}, container {container}")
-    await print_log(session, pod, container, LogOptions(request.follow, request.tail, request.timestamps, request.raw))
+    await print_log(session, pod, container, request)
 
 
 async def _follow(session: Session, job: Record, index: int, request: Request) -> None:

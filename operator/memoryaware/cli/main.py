@@ -14,9 +14,9 @@ from memoryaware.cli.commands.flags import cluster_flags
 from memoryaware.cli.errors import ERROR_EXIT, INTERRUPTED_EXIT, CliError
 
 _COMMANDS = [
-    *(analysis.explain, analysis.report, analysis.replay),
+    *(analysis.explain, analysis.report, analysis.suggest, analysis.replay),
     *(jobs.status, jobs.logs, jobs.retry, jobs.submit, jobs.convert),
-    *(policies.enable, policies.disable),
+    *(policies.check, policies.enable, policies.disable, policies.forget),
 ]
 
 
@@ -31,6 +31,8 @@ def cli() -> None:
 @click.argument("shell", type=click.Choice(["kubectl", "bash", "zsh", "fish"]))
 def completion_script(shell: str) -> None:
     """Print a script for shell completion.
+
+    It offers the first 500 jobs and pods. Through kubectl it takes version 1.26 or later.
 
     \b
     For `kubectl maj <TAB>`, in any shell in which kubectl completes:

@@ -67,6 +67,6 @@ class Record:
         return short_name(self.name_of(index) or str(index))
 
     def command(self, verb: str, name: str = "") -> str:
-        """One that can be pasted."""
+        """A `kubectl maj` command for this job that the reader can paste."""
         namespace = "" if self.namespace == "default" else f" -n {self.namespace}"
         return f"kubectl maj {verb} {name or self.name}{namespace}"

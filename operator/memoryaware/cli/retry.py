@@ -28,15 +28,15 @@ from memoryaware.cli.templates import JobFile, inherited
 from memoryaware.cli.terminal import note, serialize
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import BATCH_JOBS, MEMORY_AWARE_JOBS
-from memoryaware.sizing.fitting import parts_of, with_part
-from memoryaware.sizing.growth import with_room_in_pod
+from memoryaware.memory.fitting import parts_of, with_part
+from memoryaware.memory.growth import with_room_in_pod
 from memoryaware.views.fields import mapping, objects
 from memoryaware.views.packed import Packed, TooDeepError
 from memoryaware.views.pod import owners_of
 
 MAX_ANNOTATION_BYTES = 256 * KI
 _NAME_CHARACTERS = 120
-# Which tasks there are is the old job's to say.
+# A new template's file may differ in these without a note: the old job decides which tasks there are.
 _NOT_SETTINGS = ("template", "tasks", "completions", "indexes", "suspend", "selector", "manualSelector", "managedBy")
 
 
@@ -109,7 +109,7 @@ def next_job(
     if ("completions" in spec or old.tasks) and (len(old.ledger) or selection):
         spec["indexes"] = format_ranges(runs_in(again))
         _credit_successes(spec, old)
-    # Whatever held the old job still must not hold the new one.
+    # The new job runs even if the old one was suspended or paused.
     spec.pop("suspend", None)
     if spec.get("parallelism") == 0:
         spec["parallelism"] = 1
@@ -118,7 +118,7 @@ def next_job(
     annotations[names.RETRY_OF_ANNOTATION] = old.name
     if old.status.ledger:
         written = size_of(spec["template"]["spec"]) if mended else None
-        annotations[names.RESUME_ANNOTATION] = _sizes(old, again, annotations, written)
+        annotations[names.RESUME_ANNOTATION] = _resume_annotation(old, again, annotations, written)
     metadata = {"name": name or _next_name(old), "namespace": old.namespace, "annotations": annotations}
     metadata |= {"labels": labels} if labels else {}
     return {"apiVersion": names.API_VERSION, "kind": names.JOB_KIND, "metadata": metadata, "spec": spec}
@@ -172,7 +172,7 @@ def _credit_successes(spec: Json, old: Record) -> None:
             rule["succeededCount"] = wanted
 
 
-def _sizes(old: Record, again: bytes, annotations: Json, mended: Size | None) -> str:
+def _resume_annotation(old: Record, again: bytes, annotations: Json, mended: Size | None) -> str:
     """The old ledger; or one with nothing but the sizes, if that does not fit or the template is a `mended` one."""
     taken = sum(len(key.encode()) + len(value.encode()) for key, value in annotations.items())
     room = MAX_ANNOTATION_BYTES - taken - len(names.RESUME_ANNOTATION)
@@ -182,7 +182,7 @@ def _sizes(old: Record, again: bytes, annotations: Json, mended: Size | None) ->
         sizes.extend(len(old.ledger))
         for index in (index for run in runs_in(again) for index in run):
             task = old.ledger[index]
-            sizes[index] = Task(size=_under_new_template(task, mended) if mended else task.size)
+            sizes[index] = Task(size=_under_new_template(task, mended) if mended else task.size, inner=task.inner)
         text = ledger_format.encode(sizes)
     if len(text) > room:
         raise CliError(
@@ -233,7 +233,7 @@ def cap_warning(old: Record, manifest: Json) -> str:
 
 
 def remarks(old: Record, manifest: Json, request: RetryRequest) -> list[str]:
-    """On what the user may have expected of the new job, and will not get."""
+    """Notes on the tasks and settings that the new job leaves out."""
     lines, again = [], set(_tasks_in(old, manifest))
     if request.selection:
         if left := [index for index in range(old.task_count) if _is_left(old.task(index)) and index not in again]:

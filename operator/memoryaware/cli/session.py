@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -69,9 +69,12 @@ class Session:
             raise CliError(f'the operator has not taken on Job "{name}": see kubectl describe job {name}')
         raise CliError(f'"{name}" is a plain Job, which the operator does not run: try kubectl maj explain job/{name}')
 
-    async def pods_of(self, job: Json, labels: str = "") -> list[Json]:
-        selector = ",".join(filter(None, (f"{names.JOB_UID_LABEL}={job['metadata']['uid']}", labels)))
-        return [slim(pod) async for pod in self.client.items(PODS, self.namespace, selector)]
+    def pods_of(self, job: Json, indexes: Sequence[int]) -> AsyncIterator[Json]:
+        """Those of these tasks; with no `indexes`, all."""
+        labels = f"{names.JOB_UID_LABEL}={job['metadata']['uid']}"
+        if indexes:
+            labels += f",{names.INDEX_LABEL} in ({','.join(map(str, indexes))})"
+        return self.client.items(PODS, self.namespace, labels)
 
 
 def slim(body: Json) -> Json:

@@ -2,12 +2,8 @@
 
 import io
 import sys
-import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from memoryaware.api import names
-from memoryaware.api.base import Json
 from memoryaware.api.ledger import State
 from memoryaware.api.status import Phase
 from memoryaware.cli import status_costs, status_csv, status_view, tasks, terminal, watching
@@ -15,11 +11,6 @@ from memoryaware.cli.errors import JOB_FAILED_EXIT, CliError
 from memoryaware.cli.record import Record
 from memoryaware.cli.selection import Selection
 from memoryaware.cli.session import Session, if_allowed
-from memoryaware.cluster.resources import PODS
-from memoryaware.views.pod import Pod
-
-# For more tasks than this, the screen has no room for what their pods would add.
-MAX_TASKS_IN_DETAIL = 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,8 @@ async def show_status(session: Session, argument: str, request: StatusRequest) -
     if request.selection and not chosen:
         terminal.note("note: of the tasks that this job runs, none matches")
     wanted = set(chosen)
-    of_pods = await if_allowed(_of_pods(session, job, chosen)) if output or len(chosen) <= MAX_TASKS_IN_DETAIL else []
+    in_detail = chosen if output or len(chosen) <= tasks.MAX_TASKS_IN_DETAIL else ()
+    of_pods = await if_allowed(tasks.attempts_in_pods(session, job, in_detail))
     if of_pods is None:
         terminal.note("note: you may not list pods, so only the attempts in the job's status are shown")
     attempts = [each for each in tasks.known_attempts(job, of_pods or ()) if each["index"] in wanted]
@@ -64,14 +56,3 @@ async def show_status(session: Session, argument: str, request: StatusRequest) -
         else:
             terminal.show(status_view.render(job, recorded, attempts, costs.describe(), failures))
     return JOB_FAILED_EXIT if request.watch and job.status.phase is Phase.FAILED else 0
-
-
-async def _of_pods(session: Session, job: Record, chosen: Sequence[int]) -> list[Json]:
-    """The attempts whose pods are left. Pods are judged as they come, since thousands would fill the memory."""
-    if not chosen:
-        return []
-    labels = f"{names.JOB_UID_LABEL}={job.body['metadata']['uid']}"
-    if len(chosen) <= MAX_TASKS_IN_DETAIL:
-        labels += f",{names.INDEX_LABEL} in ({','.join(map(str, chosen))})"
-    pods = session.client.items(PODS, session.namespace, labels)
-    return [attempt async for pod in pods if (attempt := tasks.attempt_of(job, Pod(pod), time.time()))]

@@ -1,6 +1,5 @@
 """For `status`: what a job and its retries cost, and a message for each cause that failed its tasks."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause
 from memoryaware.api.ledger import State
-from memoryaware.api.quantity import MI, describe_bytes
+from memoryaware.api.quantity import MI, describe_bytes, describe_hours
 from memoryaware.api.status import Phase
 from memoryaware.api.text import clean, count_of
 from memoryaware.cli import tasks, terminal
@@ -18,7 +17,6 @@ from memoryaware.cli.report.model import Totals, gib_hours
 from memoryaware.cli.session import Session, if_allowed
 from memoryaware.cluster.resources import MEMORY_AWARE_JOBS
 from memoryaware.views.fields import text
-from memoryaware.views.pod import Pod
 
 _NAMED_RETRIES = 3
 
@@ -48,9 +46,7 @@ class Costs(NamedTuple):
 
 
 def _hours(mi_seconds: int | None) -> str:
-    """To as many places as `status.memoryHours`."""
-    hours = gib_hours(mi_seconds) or 0.0
-    return f"{hours:.{1 if abs(hours) >= 10 else 3 if abs(hours) >= 0.1 else 6}f}".rstrip("0").rstrip(".")
+    return describe_hours(gib_hours(mi_seconds) or 0.0)
 
 
 async def costs_of(session: Session, job: Record) -> Costs:
@@ -106,18 +102,15 @@ class FailedOf(NamedTuple):
     cause: str
     tasks: int
     message: str
-    """That of one of those tasks' last attempts."""
+    """From the last attempt of one of those tasks."""
 
 
 async def failures_of(session: Session, job: Record, chosen: Sequence[int], attempts: list[Json]) -> list[FailedOf]:
     """The status keeps ten attempts, so some causes' messages have to come from the failed pods."""
     failed = _failed_tasks(job, chosen)
     untold = [indexes[-1] for cause, indexes in failed.items() if not _recorded_message(job, cause, indexes, attempts)]
-    if untold:
-        labels = f"{names.INDEX_LABEL} in ({','.join(map(str, untold))})"
-        pods = await if_allowed(session.pods_of(job.body, labels))
-        attempts = [*attempts, *filter(None, (tasks.attempt_of(job, Pod(each), time.time()) for each in pods or ()))]
-    return summarize_failures(job, chosen, attempts)
+    of_pods = await if_allowed(tasks.attempts_in_pods(session, job, untold))
+    return summarize_failures(job, chosen, [*attempts, *(of_pods or ())])
 
 
 def summarize_failures(job: Record, chosen: Sequence[int], attempts: list[Json]) -> list[FailedOf]:

@@ -9,14 +9,14 @@ from memoryaware.api.base import Json
 from memoryaware.api.quantity import describe_bytes, parse_bytes
 from memoryaware.api.spec import Spec
 from memoryaware.api.text import count_of
-from memoryaware.cli import manifests
+from memoryaware.cli import manifests, text_files
 from memoryaware.cli.errors import CliError
 from memoryaware.cli.record import Record
 from memoryaware.cli.session import Session, slim
 from memoryaware.cli.sheets.table import Layout, Table, read_table
 from memoryaware.cli.sheets.tasks import Columns, SheetTasks, tasks_of
 from memoryaware.cli.status import StatusRequest, show_status
-from memoryaware.cli.templates import JobFile
+from memoryaware.cli.templates import MAX_FILE_BYTES, JobFile
 from memoryaware.cli.terminal import note, serialize
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import MEMORY_AWARE_JOBS
@@ -41,7 +41,8 @@ def build_job(file: str, each: str, layout: Layout, columns: Columns, overrides:
         raise CliError("-f and --each cannot both read standard input")
     if overrides.cap is not None:
         manifests.parse_cap(overrides.cap)
-    source = JobFile(file)
+    # A sheet's code page would garble a manifest in UTF-8.
+    source = JobFile(text_files.read_source(file, MAX_FILE_BYTES, advice="save it so; --encoding is for the sheet"))
     manifest = source.manifest(overrides.cap)
     _name_job(source, manifest["metadata"], overrides)
     table = read_table(each, layout)

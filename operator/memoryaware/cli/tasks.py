@@ -1,23 +1,27 @@
 """A job's tasks and attempts, from its ledger, its status and the pods that are left."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memoryaware.api.base import Json
-from memoryaware.api.causes import MEMORY_CAUSES, Cause
+from memoryaware.api.causes import Cause
 from memoryaware.api.indexes import format_ranges
 from memoryaware.api.ledger import State, Task
 from memoryaware.api.quantity import format_quantity
 from memoryaware.cli.explain import verdict_on
 from memoryaware.cli.record import Record
+from memoryaware.cli.session import Session
 from memoryaware.diagnosis import Evidence, Remedy
-from memoryaware.planning.observe.ended import Ended
+from memoryaware.jobs.observe.ended import Ended
 from memoryaware.views.job_pod import position_in
 from memoryaware.views.pod import Pod
 
 # In the order in which they are shown.
 STATES = ("Failed", "Retrying", "Active", "Stopped", "Succeeded", "NotStarted")
+# For more tasks than this, the screen has no room for what their pods would add.
+MAX_TASKS_IN_DETAIL = 100
 
 
 class Standing(NamedTuple):
@@ -61,8 +65,6 @@ def standing_of(task: Task, job_has_ended: bool) -> Standing:
     if task.state in (State.NEW, State.DUE):
         attempts -= 1
         state = "NotStarted" if not attempts else "Stopped" if job_has_ended else "Retrying"
-        # Its own size is only wanted, and may lie above the cap.
-        size = None if not attempts else task.too_small if task.cause in MEMORY_CAUSES and task.too_small else size
     limit = size.total_limit if size else 0
     return Standing(state, attempts, limit, task.causes, task.reason, task.container, task.exit_code)
 
@@ -97,6 +99,14 @@ def known_attempts(job: Record, of_pods: Iterable[Json] = ()) -> list[Json]:
         if name := job.name_of(index):
             attempt["task"] = name
     return [attempts[position] for position in sorted(attempts)]
+
+
+async def attempts_in_pods(session: Session, job: Record, chosen: Sequence[int]) -> list[Json]:
+    """The attempts whose pods are left. Pods are judged as they come, since thousands would fill the memory."""
+    if not chosen:
+        return []
+    pods = session.pods_of(job.body, chosen if len(chosen) <= MAX_TASKS_IN_DETAIL else ())
+    return [attempt async for pod in pods if (attempt := attempt_of(job, Pod(pod), time.time()))]
 
 
 def attempt_of(job: Record, pod: Pod, now: float) -> Json | None:

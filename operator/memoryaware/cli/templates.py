@@ -2,26 +2,20 @@
 
 import json
 
-from pydantic import ValidationError
-
-from memoryaware.adoption.spec import BadAnnotationError, annotation_for, spec_for
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.quantity import MI, describe_bytes
 from memoryaware.api.size import size_of
 from memoryaware.api.spec import Spec
-from memoryaware.cli import documents, manifests
+from memoryaware.cli import documents, manifests, text_files
 from memoryaware.cli.errors import CliError
+from memoryaware.views.batch_job import BadAnnotationError, annotation_for, spec_for
 from memoryaware.views.fields import mapping, text
 from memoryaware.views.task_variables import hidden_variables
-from memoryaware.views.validation import describe_error, find_problem
 
 MAX_FILE_BYTES = 2 * MI
 
 _KINDS = (("batch/v1", "Job"), (names.API_VERSION, names.JOB_KIND))
-_ONLY_ON_A_JOB = ("selector", "manualSelector", "managedBy")
-_RUN_BY_US = (None, names.MANAGED_BY, "kubernetes.io/job-controller")
-_SPEC_FIELDS = {field.alias or name for name, field in Spec.model_fields.items()}
 # A deployment tool deletes an object that bears its marks and is not in its source.
 _NOT_INHERITED = (
     *(manifests.LAST_APPLIED, *manifests.JOB_IDENTITY_LABELS, "batch.kubernetes.io/"),
@@ -34,26 +28,25 @@ _NOT_INHERITED = (
 
 def inherited(body: Json, part: str) -> Json:
     """The labels or annotations that a new job takes over from this object."""
-    return {
-        key: value for key, value in mapping(body, "metadata", part).items() if not str(key).startswith(_NOT_INHERITED)
-    }
+    return {key: value for key, value in mapping(body, "metadata", part).items() if not key.startswith(_NOT_INHERITED)}
 
 
 class JobFile:
-    def __init__(self, path: str) -> None:
-        source = documents.read_source(path, MAX_FILE_BYTES)
+    def __init__(self, source: text_files.Source) -> None:
         self.name = source.name
-        found = list(documents.objects_in(documents.parse(source)))
+        found = documents.newest(documents.objects_in(documents.parse(source)))
         jobs = [each for each in found if (each.get("apiVersion"), each["kind"]) in _KINDS]
         if not jobs:
-            raise documents.nothing_found(source, f"batch/v1 Job or {names.API_VERSION} {names.JOB_KIND}", found)
+            raise documents.nothing_found(
+                self.name, f"batch/v1 Job or {names.API_VERSION} {names.JOB_KIND}", (each["kind"] for each in found)
+            )
         if len(jobs) > 1:
             raise CliError(f"{self.name} holds {len(jobs):,} jobs: give a file with one")
         self.other_kinds = sorted({each["kind"][:40] for each in found if each is not jobs[0]})
         try:
-            # This also parts what YAML's aliases share, and turns keys such as `1:` into text.
+            # This also gives each YAML alias a copy of its own.
             self.body: Json = json.loads(json.dumps(jobs[0], allow_nan=False))
-        except (TypeError, ValueError) as error:
+        except ValueError as error:
             raise self.error(f"it holds a value that JSON cannot: {error}") from error
         if not mapping(self.body, "spec", "template", "spec"):
             raise self.error("spec.template.spec: is required, and must be an object")
@@ -68,8 +61,7 @@ class JobFile:
         is_plain = self.body["kind"] == "Job"
         spec = {key: value for key, value in self.body["spec"].items() if value is not None}
         labels, annotations = inherited(self.body, "labels"), inherited(self.body, "annotations")
-        if unknown := [key for key in spec if key not in _SPEC_FIELDS and not (is_plain and key in _ONLY_ON_A_JOB)]:
-            raise self.error(f"spec.{unknown[0][:80]}: is not a field that the operator knows")
+        manifests.check_fields(spec, f"{self.name}: ", is_plain)
         if not (cap or (annotation_for("max") in annotations if is_plain else "max" in mapping(spec, "memory"))):
             raise self.error("it does not say how much memory a pod may be given: add --max, as in --max 16Gi")
         if is_plain:
@@ -83,8 +75,6 @@ class JobFile:
         return {"apiVersion": names.API_VERSION, "kind": names.JOB_KIND, "metadata": metadata, "spec": spec}
 
     def _from_plain_job(self, spec: Json, labels: Json, annotations: Json) -> Json:
-        if spec.get("managedBy") not in _RUN_BY_US:
-            raise self.error(f"spec.managedBy: {str(spec['managedBy'])[:80]} runs it already")
         if wrong := [key for key, value in annotations.items() if not isinstance(value, str)]:
             raise self.error(f"metadata.annotations: the value of {wrong[0][:80]} must be text: put it in quotes")
         try:
@@ -92,17 +82,13 @@ class JobFile:
         except BadAnnotationError as error:
             raise self.error(str(error)) from error
         settings["memory"] = mapping(spec, "memory") | settings["memory"]
-        return settings | {key: value for key, value in spec.items() if key not in (*_ONLY_ON_A_JOB, *settings)}
+        return settings | {
+            key: value for key, value in spec.items() if key not in (*manifests.ONLY_ON_A_JOB, *settings)
+        }
 
     def check(self, spec: Json) -> Spec:
         """For a spec made from this file."""
-        try:
-            # Strictly, as the API server will: to it, "20" is not a number.
-            checked = Spec.model_validate_json(json.dumps(spec), strict=True)
-        except ValidationError as error:
-            raise self.error(describe_error(error, "spec")) from error
-        if problem := find_problem(checked):
-            raise self.error(problem)
+        checked = manifests.read_spec(spec, f"{self.name}: ")
         written, cap = size_of(checked.pod_spec).total_limit, checked.memory.max
         if written > cap:
             raise self.error(

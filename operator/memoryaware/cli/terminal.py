@@ -1,7 +1,6 @@
 """What is printed: colour on a terminal, and plain unwrapped lines anywhere else."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,8 +12,6 @@ from memoryaware.api.causes import BLOCKING_CAUSES, WAITING_CAUSES
 from memoryaware.api.text import clean
 
 MESSAGE_CHARACTERS = 2000
-# PyYAML would leave these bare, and kubectl would read booleans and numbers: y, 008, 1e3, 0o7.
-_NOT_TEXT_TO_KUBECTL = re.compile(r"(?:[yn]|[-+]?(?:[0-9_.]+(?:e[-+]?[0-9]+)?|0[box][0-9a-f_]+))$", re.IGNORECASE)
 _STYLES = {
     **dict.fromkeys(("Succeeded", "Completed"), "green"),
     **dict.fromkeys(("Running", "Active", "Starting"), "cyan"),
@@ -50,9 +47,14 @@ def serialize(data: object, form: str) -> str:
         return json.dumps(data, indent=2) + "\n"
     import yaml
 
+    from memoryaware.cli.yaml_values import unquoted
+
+    def represent_text(dumper: Any, text: str) -> Any:
+        # PyYAML would leave y, 008 and 1e3 bare, and kubectl would read a boolean and numbers.
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if unquoted(text) == text else "'")
+
     dumper: Any = type("Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
-    # Text that looks like any other type is written in quotes.
-    dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NOT_TEXT_TO_KUBECTL, list("yYnN+-.0123456789"))
+    dumper.add_representer(str, represent_text)
     # Through JSON, which turns enums and tuples into what YAML can write.
     plain = json.loads(json.dumps(data))
     return yaml.dump(plain, Dumper=dumper, sort_keys=False, width=2**30)
@@ -70,7 +72,10 @@ def bar(amount: int, whole: int, width: int = 16) -> Text:
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str | Text]]) -> list[Text]:
-    """In kubectl's manner. A column that is empty in every row is left out."""
+    """In kubectl's manner. A column that is empty in every row is left out.
+
+    Not rich's Table, which takes nine times as long: a report has a row for each of thousands of workloads.
+    """
     body = [[cell if isinstance(cell, Text) else Text(clean(cell)) for cell in row] for row in rows]
     used = [column for column in range(len(headings)) if any(row[column] for row in body)]
     grid = [[Text(headings[column], "bold") for column in used]]

@@ -30,17 +30,6 @@ _NEW_OUTAGE_AFTER_SECONDS = 90
 _LINE_EVERY_SECONDS = 2
 
 
-async def versions(session: Session, job: Json) -> AsyncGenerator[Record]:
-    """The job now and after each change. The last is the finished job."""
-    async with aclosing(_changes(session, job)) as changes:
-        async for body in changes:
-            record = Record(body)
-            yield record
-            if record.status.finished:
-                return
-    raise CliError(f'job "{job["metadata"]["name"]}" was deleted before it finished')
-
-
 class _OneJob:
     """An informer's store that queues each version of one job, and then None if it is deleted."""
 
@@ -69,21 +58,25 @@ class _OneJob:
             raise error
 
 
-async def _changes(session: Session, job: Json) -> AsyncGenerator[Json]:
-    """Ends when the job is deleted."""
-    yield job
+async def versions(session: Session, job: Json) -> AsyncGenerator[Record]:
+    """The job now and after each change. The last is the finished job."""
     metadata = job["metadata"]
     store, fields = _OneJob(metadata["uid"]), f"metadata.name={metadata['name']}"
     informer = Informer(
         session.client, MEMORY_AWARE_JOBS, store, [session.namespace], fields=fields, on_error=store.give_up_if_lasting
     )
+    store.put(job)
     watching = asyncio.create_task(informer.run(since=metadata["resourceVersion"]))
     watching.add_done_callback(lambda _: store.changes.put_nowait(None))
     try:
         while body := await store.changes.get():
-            yield body
+            record = Record(body)
+            yield record
+            if record.status.finished:
+                return
         if watching.done():
             watching.result()
+        raise CliError(f'job "{metadata["name"]}" was deleted before it finished')
     finally:
         watching.cancel()
         await asyncio.gather(watching, return_exceptions=True)

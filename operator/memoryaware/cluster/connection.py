@@ -26,7 +26,7 @@ from memoryaware.api.text import clean
 from memoryaware.cluster import codec, tls
 from memoryaware.cluster.credential_plugin import Credential, run_plugin
 from memoryaware.cluster.errors import ApiError, NoClusterError
-from memoryaware.cluster.kubeconfig import read_context
+from memoryaware.cluster.kubeconfig import load_context
 from memoryaware.cluster.proxies import proxy_for
 
 _OWN_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
@@ -47,7 +47,7 @@ class _Login(NamedTuple):
     from_plugin: Credential | None = None
 
 
-async def _log_in(kubeconfig: str | None, context: str | None, timeout: float) -> _Login:
+async def _log_in(kubeconfig: str | None, context: str | None) -> _Login:
     configuration = Configuration()
     path = kubeconfig or os.environ.get("KUBECONFIG")
     try:
@@ -56,13 +56,13 @@ async def _log_in(kubeconfig: str | None, context: str | None, timeout: float) -
             config.load_incluster_config(client_configuration=configuration)
             return _Login(configuration, _OWN_NAMESPACE_FILE.read_text().strip())  # noqa: ASYNC240
         path = path or "~/.kube/config"
-        chosen = read_context(path, context)
-        impersonation = tuple(chosen.impersonation_headers())
-        await config.load_kube_config_from_dict(chosen.without_plugin(), client_configuration=configuration)
-        credential = await run_plugin(chosen.plugin, chosen.cluster, timeout) if chosen.plugin else None
+        chosen = await load_context(path, context, configuration)
+        credential = (
+            await run_plugin(chosen.plugin, chosen.cluster, configuration.ssl_ca_cert) if chosen.plugin else None
+        )
         if credential and credential.token:
             configuration.api_key["BearerToken"] = f"Bearer {credential.token}"
-        return _Login(configuration, chosen.namespace, chosen.name, impersonation, credential)
+        return _Login(configuration, chosen.namespace, chosen.name, chosen.impersonation, credential)
     except Exception as error:  # the loader lets YAML, file and lookup errors through as they are
         raise NoClusterError(f"cannot use {path}: {clean(str(error), 400)}") from error
 
@@ -70,19 +70,16 @@ async def _log_in(kubeconfig: str | None, context: str | None, timeout: float) -
 class Connection:
     """Requests time out after `timeout` seconds; streams only while connecting."""
 
-    def __init__(
-        self, configuration: Any, namespace: str, source: tuple[str | None, str | None], timeout: float
-    ) -> None:
-        self.configuration = configuration
-        self.namespace = namespace
-        self._proxy = proxy_for(configuration.host, configuration.proxy, os.environ)
-        self.uses_proxy = self._proxy is not None
+    def __init__(self, login: _Login, kubeconfig: str | None, timeout: float) -> None:
+        self.configuration = configuration = login.configuration
+        self.namespace = login.namespace
+        self._proxy = proxy_for(configuration.host, configuration.proxy)
         self._tls = tls.client_context(configuration)
-        self._source = source
+        # The context is kept by name, so that a later `kubectl config use-context` does not change our user.
+        self._source = kubeconfig, login.context
         self._timeout = timeout
-        self._impersonation: tuple[tuple[str, str], ...] = ()
-        self._expires_at: float | None = None
         self._certificate = b""
+        self._use(login)
         self._loaded_at = time.monotonic()
         self._reloading = asyncio.Lock()
         # The session's options choose the proxy. The client would take a SOCKS proxy for an HTTP one.
@@ -93,16 +90,13 @@ class Connection:
     @classmethod
     async def open(cls, kubeconfig: str | None = None, context: str | None = None, timeout: float = 30) -> "Connection":
         """Uses `kubeconfig`, else KUBECONFIG, else the pod's service account, else ~/.kube/config."""
-        login = await _log_in(kubeconfig, context, timeout)
+        login = await _log_in(kubeconfig, context)
         try:
-            # The context is kept by name, so that a later `kubectl config use-context` does not change our user.
-            connection = cls(login.configuration, login.namespace, (kubeconfig, login.context), timeout)
-            connection._use(login)
+            return cls(login, kubeconfig, timeout)
         except OSError as error:
             raise NoClusterError(f"cannot use the cluster's certificates: {error}") from error
         except ValueError as error:
             raise NoClusterError(f"cannot connect to {login.configuration.host}: {error}") from error
-        return connection
 
     async def close(self) -> None:
         await self._closing.aclose()
@@ -157,7 +151,7 @@ class Connection:
                 return
             # If this fails we keep what we have, and the server's 401 reports the problem.
             with suppress(NoClusterError, OSError):
-                login = await _log_in(*self._source, self._timeout)
+                login = await _log_in(*self._source)
                 if login.configuration.host == self.configuration.host:
                     had = self._certificate
                     self._use(login)

@@ -1,6 +1,7 @@
 """Runs a kubeconfig's credential plugin (`exec`) as kubectl does.
 
-The official client hides the plugin's standard error, so a user never sees its prompt or its login link.
+The official client hides the plugin's standard error, so a user never sees its prompt or its login link. If the plugin
+fails, that client goes on without credentials.
 """
 
 import asyncio
@@ -14,9 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memoryaware.api.base import Json
-from memoryaware.api.text import clean
 
-_CLUSTER_FIELDS = ("server", "tls-server-name", "insecure-skip-tls-verify", "certificate-authority-data", "proxy-url")
+_CLUSTER_FIELDS = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url")
 _EXTENSION = "client.authentication.k8s.io/exec"
 
 
@@ -33,12 +33,14 @@ class PluginError(ValueError):
         super().__init__(f"its credential plugin, {Path(plugin.get('command') or '').name}, {problem}")
 
 
-async def run_plugin(plugin: Json, cluster: Json, notice_after: float) -> Credential:
-    """A login can take minutes, so there is no timeout. After `notice_after` seconds it says what it waits for."""
+async def run_plugin(plugin: Json, cluster: Json, ca_file: str | None) -> Credential:
+    """A login can take minutes, so there is no timeout."""
     if not plugin.get("command") or not plugin.get("apiVersion"):
         raise PluginError(plugin, "needs a command and an apiVersion")
     interactive = _is_interactive(plugin)
-    spec = {"interactive": interactive, **({"cluster": _describe(cluster)} if plugin.get("provideClusterInfo") else {})}
+    spec: Json = {"interactive": interactive}
+    if plugin.get("provideClusterInfo"):
+        spec["cluster"] = _describe(cluster, ca_file)
     request = {"apiVersion": plugin["apiVersion"], "kind": "ExecCredential", "spec": spec}
     variables = {each["name"]: str(each.get("value") or "") for each in plugin.get("env") or ()}
     try:
@@ -51,21 +53,15 @@ async def run_plugin(plugin: Json, cluster: Json, notice_after: float) -> Creden
         )
     except OSError as error:
         raise PluginError(plugin, f"cannot be run: {error.strerror}. {plugin.get('installHint') or ''}") from error
-    notice = asyncio.get_running_loop().call_later(notice_after, _say_waiting, plugin)
     try:
         output, _ = await process.communicate()
     finally:
-        notice.cancel()
         if process.returncode is None:
             with suppress(ProcessLookupError):
                 process.kill()
     if process.returncode:
         raise PluginError(plugin, f"failed with exit code {process.returncode}")
     return _parse(plugin, output)
-
-
-def _say_waiting(plugin: Json) -> None:
-    print(f"Still waiting for the credential plugin {clean(plugin['command'], 200)}.", file=sys.stderr, flush=True)
 
 
 def _is_interactive(plugin: Json) -> bool:
@@ -75,11 +71,10 @@ def _is_interactive(plugin: Json) -> bool:
     return has_terminal and mode != "Never"
 
 
-def _describe(cluster: Json) -> Json:
+def _describe(cluster: Json, ca_file: str | None) -> Json:
     described = {field: cluster[field] for field in _CLUSTER_FIELDS if field in cluster}
-    if "certificate-authority" in cluster:
-        authority = Path(cluster["certificate-authority"]).read_bytes()
-        described.setdefault("certificate-authority-data", base64.b64encode(authority).decode())
+    if ca_file:
+        described["certificate-authority-data"] = base64.b64encode(Path(ca_file).read_bytes()).decode()
     for each in cluster.get("extensions", ()):
         if each.get("name") == _EXTENSION:
             described["config"] = each.get("extension")

@@ -91,6 +91,11 @@ class Informer:
         return not self.problem
 
     @property
+    def error(self) -> ApiError | None:
+        """What its latest request failed with, if it did."""
+        return next((scope.error for scope in self._scopes if scope.failures), None)
+
+    @property
     def problem(self) -> str:
         """Why it is not healthy, or else empty."""
         for scope in self._scopes:

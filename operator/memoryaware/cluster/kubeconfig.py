@@ -1,100 +1,74 @@
-"""Finds a context's cluster and user in kubeconfig files, by kubectl's rules."""
+"""A kubeconfig's context. The official client reads it; here is what kubectl does and that client does not."""
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import yaml
+from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
 
 from memoryaware.api.base import Json
 
-_FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _STATIC_CREDENTIALS = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
-_TLS_FIELDS = (
-    *("certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"),
-    *("client-certificate", "client-certificate-data"),
-)
 
 
 class Context(NamedTuple):
-    """The entries as the file has them, but with absolute paths and without empty fields."""
-
     name: str
-    cluster: Json
-    user: Json
     namespace: str
-
-    @property
-    def plugin(self) -> Json | None:
-        """As in kubectl, a credential plugin runs only for a user who has no other credentials."""
-        return None if any(field in self.user for field in _STATIC_CREDENTIALS) else self.user.get("exec")
-
-    def without_plugin(self) -> Json:
-        """A kubeconfig with this context alone, for the official client's loader."""
-        user = {field: value for field, value in self.user.items() if field != "exec"}
-        if "tokenFile" in user and Path(user["tokenFile"]).exists():
-            user.pop("token", None)  # kubectl prefers the file, which may rotate
-        return {
-            "current-context": "chosen",
-            "contexts": [{"name": "chosen", "context": {"cluster": "chosen", "user": "chosen"}}],
-            "clusters": [{"name": "chosen", "cluster": self.cluster}],
-            "users": [{"name": "chosen", "user": user}],
-        }
-
-    def impersonation_headers(self) -> list[tuple[str, str]]:
-        headers = [("Impersonate-Group", group) for group in self.user.get("as-groups", ())]
-        for key, values in self.user.get("as-user-extra", {}).items():
-            headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
-        if "as-uid" in self.user:
-            headers.append(("Impersonate-Uid", self.user["as-uid"]))
-        if "as" in self.user:
-            headers.append(("Impersonate-User", self.user["as"]))
-        elif headers:
-            raise ValueError("as-uid, as-groups and as-user-extra need a user to impersonate: set as")
-        return [(name, str(value)) for name, value in headers]
+    cluster: Json
+    impersonation: tuple[tuple[str, str], ...]
+    plugin: Json | None
+    """The credential plugin, which is left to the caller to run."""
 
 
-def read_context(paths: str, name: str | None) -> Context:
-    """`paths` is a list, as in KUBECONFIG. The first file to define a name wins. Raises ValueError or OSError."""
-    candidates = [Path(each).expanduser().absolute() for each in paths.split(os.pathsep) if each]
-    files = {path: _read(path) for path in candidates if path.exists()}
-    if not files:
-        raise ValueError("there is no such file")
-    name = name or next(filter(None, (each.get("current-context") for each in files.values())), None)
+async def load_context(paths: str, name: str | None, configuration: Any) -> Context:
+    """Fills `configuration`. `paths` is a list, as in KUBECONFIG."""
+    # The client fails on an empty file, and takes the last file's current-context where kubectl takes the first.
+    files = [Path(each).expanduser().absolute() for each in paths.split(os.pathsep) if each]  # noqa: ASYNC240
+    found = [str(each) for each in files if each.exists() and each.stat().st_size]
+    if not found:
+        raise ValueError("there is no such file, or it is empty")
+    try:
+        merged = KubeConfigMerger(os.pathsep.join(found))
+    except (TypeError, LookupError) as error:
+        raise ValueError("it is not a kubeconfig") from error
+    name = name or next(filter(None, (each.get("current-context") for each in merged.config_files.values())), None)
     if not name:
         raise ValueError("it has no current-context: choose one with --context")
-    context = _find(files, "context", name)
-    cluster = _find(files, "cluster", context.get("cluster", ""))
-    user = _find(files, "user", context["user"]) if "user" in context else {}
-    if "server" not in cluster:
-        raise ValueError(f'cluster "{context["cluster"]}" has no server')
-    if "://" not in cluster["server"]:
-        scheme = "https" if any(field in cluster | user for field in _TLS_FIELDS) else "http"
-        cluster["server"] = f"{scheme}://{cluster['server']}"
-    return Context(name, cluster, user, str(context.get("namespace", "default")))
+    context, _ = _entry(merged, "context", name)
+    cluster, _ = _entry(merged, "cluster", context.get("cluster", ""))
+    user, folder = _entry(merged, "user", context["user"]) if "user" in context else ({}, Path())
+    if "://" not in cluster.get("server", ""):
+        raise ValueError(f'cluster "{context["cluster"]}" needs a server such as https://HOST:6443')
+    if "tokenFile" in user and (folder / user["tokenFile"]).exists():
+        user.pop("token", None)  # kubectl prefers the file, which may rotate
+    plugin = user.pop("exec", None)
+    if any(field in user for field in _STATIC_CREDENTIALS):
+        plugin = None
+    if plugin and os.path.dirname(plugin.get("command", "")):  # noqa: PTH120 (Path would drop "./")
+        plugin["command"] = str(folder / plugin["command"])
+    await KubeConfigLoader(merged.config, name, config_base_path=None).load_and_set(configuration)
+    return Context(name, str(context.get("namespace", "default")), cluster, _impersonation_headers(user), plugin)
 
 
-def _read(path: Path) -> Json:
-    content = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
-    if not isinstance(content, dict):
-        raise ValueError(f"{path.name} is not a kubeconfig")
-    return content
+def _entry(merged: Any, kind: str, name: str) -> tuple[Json, Path]:
+    """Without empty fields, and with its file's folder. The client would go on without a user that it cannot find."""
+    node = merged.config[f"{kind}s"].get_with_name(name, safe=True)
+    if node is None:
+        raise ValueError(f'it has no {kind} "{name}"')
+    node.name = name  # or else the client's errors quote the whole entry, with its secrets
+    entry = node.value[kind] = {field: value for field, value in (node.safe_get(kind) or {}).items() if value}
+    return entry, Path(node.path).parent
 
 
-def _find(files: dict[Path, Json], kind: str, name: str) -> Json:
-    for path, content in files.items():
-        for entry in content.get(f"{kind}s") or ():
-            if entry.get("name") == name:
-                return _resolved(entry.get(kind) or {}, path.parent)
-    raise ValueError(f'it has no {kind} "{name}"')
-
-
-def _resolved(entry: Json, folder: Path) -> Json:
-    """Paths are relative to the file that holds the entry. A plugin's bare name is looked up on PATH."""
-    entry = {field: value for field, value in entry.items() if value}
-    entry |= {field: str(folder / entry[field]) for field in _FILE_FIELDS if field in entry}
-    command = entry.get("exec", {}).get("command", "")
-    if "/" in command or os.sep in command:
-        entry["exec"] = entry["exec"] | {"command": str(folder / command)}
-    return entry
+def _impersonation_headers(user: Json) -> tuple[tuple[str, str], ...]:
+    headers = [("Impersonate-Group", group) for group in user.get("as-groups", ())]
+    for key, values in user.get("as-user-extra", {}).items():
+        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    if "as-uid" in user:
+        headers.append(("Impersonate-Uid", user["as-uid"]))
+    if "as" in user:
+        headers.append(("Impersonate-User", user["as"]))
+    elif headers:
+        raise ValueError("as-uid, as-groups and as-user-extra need a user to impersonate: set as")
+    return tuple((name, str(value)) for name, value in headers)

@@ -11,7 +11,7 @@ class Limiter:
     """A token bucket that holds one second's worth."""
 
     def __init__(self, per_second: float) -> None:
-        self._rate = per_second
+        self.per_second = per_second
         self._burst = self._tokens = max(1.0, per_second)
         self._filled_at = time.monotonic()
         self._urgent: deque[asyncio.Future[None]] = deque()
@@ -31,16 +31,16 @@ class Limiter:
     def pause(self, seconds: float) -> None:
         """Send nothing for this long, as a Retry-After header asks."""
         self._refill()
-        self._tokens = min(self._tokens, -min(seconds, _LONGEST_PAUSE_SECONDS) * self._rate)
+        self._tokens = min(self._tokens, -min(seconds, _LONGEST_PAUSE_SECONDS) * self.per_second)
 
     def _refill(self) -> None:
         now = time.monotonic()
-        self._tokens = min(self._burst, self._tokens + (now - self._filled_at) * self._rate)
+        self._tokens = min(self._burst, self._tokens + (now - self._filled_at) * self.per_second)
         self._filled_at = now
 
     def _schedule(self) -> None:
         if self._timer is None and (self._urgent or self._bulk):
-            delay = max(0.001, (1 - self._tokens) / self._rate)
+            delay = max(0.001, (1 - self._tokens) / self.per_second)
             self._timer = asyncio.get_running_loop().call_later(delay, self._hand_out)
 
     def _hand_out(self) -> None:

@@ -1,64 +1,34 @@
-"""Which proxy, if any, leads to the API server. These are client-go's rules, which differ from Python's."""
+"""Which proxy, if any, leads to the API server."""
 
-import ipaddress
-from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network
 from urllib.parse import urlsplit
+from urllib.request import getproxies_environment
 
-_DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
+from requests.utils import should_bypass_proxies
 
-_Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+_DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080}
 
 
-def proxy_for(server: str, proxy_url: str | None, environment: Mapping[str, str]) -> str | None:
+def proxy_for(server: str, proxy_url: str | None) -> str | None:
     """A kubeconfig's `proxy_url` wins over the variables, NO_PROXY too. Raises ValueError for an unusable proxy."""
-    if proxy_url:
-        return _normalized(proxy_url)
-    url = urlsplit(server)
-    host, port = url.hostname or "", url.port or _DEFAULT_PORTS.get(url.scheme, 0)
-    proxy, address = _variable(environment, f"{url.scheme}_proxy"), _address(host)
-    if not proxy or host == "localhost" or (address and address.is_loopback):
+    variables = getproxies_environment()
+    proxy = proxy_url or variables.get(urlsplit(server).scheme)
+    if not proxy or (not proxy_url and _is_direct(server, variables.get("no", ""))):
         return None
-    exceptions = filter(None, (each.strip() for each in _variable(environment, "no_proxy").lower().split(",")))
-    return None if any(_matches(each, host, port) for each in exceptions) else _normalized(proxy)
-
-
-def _variable(environment: Mapping[str, str], name: str) -> str:
-    return environment.get(name.upper()) or environment.get(name) or ""
-
-
-def _normalized(proxy: str) -> str:
-    url = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    url = urlsplit(proxy.replace("socks5h:", "socks5:", 1) if "://" in proxy else f"http://{proxy}")
     if url.scheme not in _DEFAULT_PORTS or not url.hostname:
         # The URL may hold a password, so it is not quoted.
         raise ValueError("the proxy must be an http://, https:// or socks5:// address")
-    port = "" if url.port else f":{_DEFAULT_PORTS[url.scheme]}"
-    # In Go both SOCKS schemes leave it to the proxy to resolve names.
-    return f"{url.scheme.replace('socks5h', 'socks5')}://{url.netloc}{port}"
+    return f"{url.scheme}://{url.netloc}" + ("" if url.port else f":{_DEFAULT_PORTS[url.scheme]}")
 
 
-def _address(text: str) -> _Address | None:
-    try:
-        return ipaddress.ip_address(text.strip("[]"))
-    except ValueError:
-        return None
-
-
-def _matches(entry: str, host: str, port: int) -> bool:
-    """An entry of NO_PROXY is `*`, a CIDR, or an address or domain with an optional port."""
-    if entry == "*":
-        return True
-    address = _address(host)
-    if "/" in entry:
-        try:
-            return address is not None and address in ipaddress.ip_network(entry, strict=False)
-        except ValueError:
-            return False
-    if ":" in entry and not _address(entry):
-        entry, _, only_port = entry.rpartition(":")
-        if only_port != str(port):
-            return False
-    if address:
-        return address == _address(entry)
-    if entry.startswith((".", "*.")):
-        return host.endswith(entry.removeprefix("*"))
-    return host == entry or host.endswith(f".{entry}")
+def _is_direct(server: str, no_proxy: str) -> bool:
+    # Unlike kubectl, requests would proxy loopback, and does not know *.domain, ADDRESS:PORT or IPv6 CIDRs.
+    no_proxy = f"localhost,127.0.0.0/8,::1,{no_proxy}".replace("*.", ".")
+    url = urlsplit(server)
+    for entry in no_proxy.replace(" ", "").split(","):
+        with suppress(ValueError):
+            if entry in ("*", url.netloc) or IPv6Address(url.hostname) in IPv6Network(entry, strict=False):
+                return True
+    return should_bypass_proxies(server, no_proxy)

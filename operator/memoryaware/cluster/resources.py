@@ -27,12 +27,21 @@ EVENTS = Resource("", "v1", "events")
 NODES = Resource("", "v1", "nodes", namespaced=False)
 LIMIT_RANGES = Resource("", "v1", "limitranges")
 QUOTAS = Resource("", "v1", "resourcequotas")
+CLAIMS = Resource("", "v1", "persistentvolumeclaims")
+VOLUMES = Resource("", "v1", "persistentvolumes", namespaced=False)
+PRIORITY_CLASSES = Resource("scheduling.k8s.io", "v1", "priorityclasses", namespaced=False)
 BATCH_JOBS = Resource("batch", "v1", "jobs")
 CRON_JOBS = Resource("batch", "v1", "cronjobs")
+DEPLOYMENTS = Resource("apps", "v1", "deployments")
 DAEMON_SETS = Resource("apps", "v1", "daemonsets")
+POD_METRICS = Resource("metrics.k8s.io", "v1beta1", "pods")
 # Kueue's, the newest version first.
 WORKLOADS = tuple(Resource("kueue.x-k8s.io", version, "workloads") for version in ("v1beta2", "v1beta1"))
+LOCAL_QUEUES = tuple(each._replace(plural="localqueues") for each in WORKLOADS)
+CLUSTER_QUEUES = tuple(each._replace(plural="clusterqueues", namespaced=False) for each in WORKLOADS)
 LEASES = Resource("coordination.k8s.io", "v1", "leases")
-
-# Its name in the first release.
-JOBS = MEMORY_AWARE_JOBS
+OWN_ACCESS_REVIEWS = Resource("authorization.k8s.io", "v1", "selfsubjectaccessreviews", namespaced=False)
+SECRETS = Resource("", "v1", "secrets")
+WEBHOOK_CONFIGURATIONS = Resource(
+    "admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations", namespaced=False
+)

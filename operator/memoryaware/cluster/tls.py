@@ -39,8 +39,6 @@ def client_context(configuration: Any) -> ssl.SSLContext:
         context.load_verify_locations(configuration.ssl_ca_cert)
     else:
         context.load_default_certs()
-    if configuration.cert_file:
-        context.load_cert_chain(configuration.cert_file, configuration.key_file)
     return context
 
 

@@ -1,34 +1,69 @@
 """Leaving in good order, for when no operator will be there any more."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Sequence
 
-from memoryaware.adoption.spec import is_ours
-from memoryaware.adoption.status import is_finished
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Reason
+from memoryaware.api.events import Event
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError
-from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS, EVENTS, PODS, Resource
+from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS, DEPLOYMENTS, EVENTS, PODS, Resource
 from memoryaware.controller.jobs.pod_writer import finalizer_removal
 from memoryaware.controller.runtime.concurrency import each
 from memoryaware.controller.runtime.recorder import event_body
-from memoryaware.planning.actions import Event
+from memoryaware.jobs.adoption.status import is_finished
+from memoryaware.views.batch_job import is_ours
 
 log = logging.getLogger(__name__)
 
+_POLL_SECONDS = 2
+_JOBS_NAMED = 50
 _GONE = f"names {names.MANAGED_BY} in managedBy, and that operator has been uninstalled"
 _WARNINGS = {
     "Job": (
-        f"This Job {_GONE}. It will make no more pods and never finish. Delete it and create it again without "
-        "managedBy, or install the operator again."
+        f"This Job {_GONE}. Its running pods run on, but it will make no more and never finish. Once they have "
+        "ended, delete it and create it again without managedBy. Or install the operator again."
     ),
     "CronJob": (
         f"This CronJob's jobTemplate {_GONE}. Its Jobs will not run, and with concurrencyPolicy: Forbid the first of "
         "them stops the schedule. Remove spec.jobTemplate.spec.managedBy, and delete its unfinished Jobs."
     ),
 }
+
+
+class UnfinishedJobsError(Exception):
+    pass
+
+
+async def is_installed(client: Client, namespace: str, deployment: str) -> bool:
+    """`helm template | kubectl apply` runs the chart's hooks as ordinary Jobs, beside a working operator."""
+    try:
+        found = await client.get(DEPLOYMENTS, namespace, deployment)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return False
+    return found is not None and "deletionTimestamp" not in found["metadata"]
+
+
+async def wait_for_managed_jobs(client: Client, namespaces: Sequence[str], seconds: int) -> None:
+    """Until no unfinished Job names us. Raises UnfinishedJobsError, which lists them, after `seconds`."""
+    deadline = time.monotonic() + seconds
+    while jobs := [job for each in namespaces or (None,) for job in await _stranded(client, "Job", BATCH_JOBS, each)]:
+        if time.monotonic() >= deadline:
+            listed = "".join(f"  {job['namespace']}/{job['name']}\n" for job in jobs[:_JOBS_NAMED])
+            more = f"  and {len(jobs) - _JOBS_NAMED} more\n" if len(jobs) > _JOBS_NAMED else ""
+            raise UnfinishedJobsError(
+                f"These Jobs cannot finish without the operator:\n{listed}{more}"
+                "Let them end, or delete them, and uninstall again. To force it, run `helm uninstall --no-hooks` "
+                "and then `memoryaware-operator --release-pods`."
+            )
+        log.info("waiting for %d unfinished Jobs", len(jobs))
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 async def release_all_pods(client: Client, namespaces: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from memoryaware.diagnosis.refusals import diagnose_refusal, is_admission_denial
 from memoryaware.diagnosis.verdict import (
     Capacity,
     Evidence,
+    Full,
     LogRequest,
     Needs,
     NodeRoom,
@@ -20,6 +21,7 @@ __all__ = [
     "SLOW_START_SECONDS",
     "Capacity",
     "Evidence",
+    "Full",
     "LogRequest",
     "Needs",
     "NodeRoom",

@@ -9,20 +9,9 @@ from memoryaware.api.base import Json
 from memoryaware.api.quantity import parse_quantity
 from memoryaware.api.size import Role
 from memoryaware.api.text import clean, count_of
-from memoryaware.diagnosis.reading import (
-    condition,
-    container_specs,
-    dig,
-    mapping,
-    memory,
-    objects,
-    request_of,
-    requested_memory,
-    status_of,
-    strings,
-    text,
-)
 from memoryaware.diagnosis.verdict import Capacity, NodeRoom
+from memoryaware.views.container import container_specs, request_of, requested_memory
+from memoryaware.views.fields import condition, dig, mapping, memory, objects, status_of, strings, text
 
 # Taints that come and go by themselves. They make a node unavailable, not ineligible.
 _PASSING_TAINTS = {
@@ -39,16 +28,9 @@ _PASSING_TAINTS = {
     "karpenter.sh/disrupted": "being removed",
     "ToBeDeletedByClusterAutoscaler": "being removed",
 }
+# Always served by dynamic resource allocation, so no node lists it.
+_DEVICE_CLASS = "deviceclass.resource.kubernetes.io/"
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
-
-
-class Survey(Capacity):
-    """A `Capacity` with details. They are attributes, so that it still compares and unpacks as a pair."""
-
-    rooms: tuple[int, ...] = ()
-    """The room on each eligible node."""
-    missing_devices: tuple[str, ...] = ()
-    """Extended resources that the pod requests and no node at all offers."""
 
 
 def reserved_by_node(pods: Iterable[Json]) -> dict[str, int]:
@@ -65,19 +47,46 @@ def reserved_by_node(pods: Iterable[Json]) -> dict[str, int]:
     return dict(reserved)
 
 
+def reaches(node: Json, volume: Json) -> bool:
+    """Whether a pod on this node could use the PersistentVolume."""
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": dig(volume, "spec", "nodeAffinity", "required")}
+    everywhere = {"affinity": {"nodeAffinity": required}, "tolerations": [{"operator": "Exists"}]}
+    return not dig(volume, "spec", "nodeAffinity", "required") or is_eligible(everywhere, node)
+
+
 def is_eligible(pod_spec: Json, node: Json) -> bool:
     """Whether the node could take the pod once it is empty and well, memory aside."""
     return not _obstacle(pod_spec, _demands(pod_spec), node)
 
 
+def placement_key(pod_spec: Json) -> str:
+    """Equal for pods that the same nodes could take, memory aside."""
+    demands = [
+        (role, {name: amount for name, amount in mapping(spec, "resources", kind).items() if name != "memory"})
+        for spec, role in ((pod_spec, None), *container_specs(pod_spec))
+        for kind in ("requests", "limits")
+    ]
+    return repr([*map(pod_spec.get, ("nodeName", "nodeSelector", "affinity", "tolerations", "overhead")), demands])
+
+
 def survey(pod_spec: Json, nodes: Iterable[Json], reserved: Mapping[str, int], only_measured: bool = False) -> Capacity:
     """With `only_measured`, the largest node is picked among those that are in `reserved`, if any is eligible."""
-    demands = _demands(pod_spec)
+    demands, nodes = _demands(pod_spec), list(nodes)
+    found = _survey(pod_spec, demands, nodes, reserved, only_measured)
+    devices = (resource for resource, amount in demands.items() if "/" in resource and amount)
+    if nodes and (missing := tuple(each for each in devices if not any(_offered(node, each) for node in nodes))):
+        others = {resource: amount for resource, amount in demands.items() if resource not in missing}
+        without_devices = _survey(pod_spec, others, nodes, reserved, only_measured)
+        return found._replace(missing_devices=missing, without_devices=without_devices)
+    return found
+
+
+def _survey(
+    pod_spec: Json, demands: Mapping[str, Fraction], nodes: list[Json], reserved: Mapping[str, int], only_measured: bool
+) -> Capacity:
     rooms = []
     obstacles: Counter[str] = Counter()
-    missing = {resource for resource, amount in demands.items() if "/" in resource and amount}
     for node in nodes:
-        missing = {resource for resource in missing if not _offered(node, resource)}
         if obstacle := _obstacle(pod_spec, demands, node):
             obstacles[obstacle] += 1
         else:
@@ -86,14 +95,11 @@ def survey(pod_spec: Json, nodes: Iterable[Json], reserved: Mapping[str, int], o
             rooms.append(NodeRoom(name, allocatable, reserved.get(name, 0), _unavailable(node)))
     if rooms:
         measured = [each for each in rooms if each.name in reserved] if only_measured else []
-        found = Survey(min(measured or rooms, key=lambda each: (-each.room, bool(each.unavailable), each.name)))
-        found.rooms = tuple(each.room for each in rooms)
-        return found
+        largest = min(measured or rooms, key=lambda each: (-each.room, bool(each.unavailable), each.name))
+        return Capacity(largest, rooms=tuple(each.room for each in rooms))
     worst = sorted(obstacles, key=lambda obstacle: (-obstacles[obstacle], obstacle))[:3]
     described = "; ".join(f"{count_of(obstacles[obstacle], 'node')} {obstacle}" for obstacle in worst)
-    found = Survey(None, described or "the cluster has no nodes")
-    found.missing_devices = tuple(sorted(missing)) if obstacles else ()
-    return found
+    return Capacity(None, described or "the cluster has no nodes")
 
 
 def _offered(node: Json, resource: str) -> Fraction:
@@ -176,7 +182,7 @@ def _demands(pod_spec: Json) -> dict[str, Fraction]:
         for holder in (pod_spec, *(spec for spec, _ in specs))
         for kind in ("requests", "limits")
         for resource in mapping(holder, "resources", kind)
-        if isinstance(resource, str) and resource != "memory"
+        if isinstance(resource, str) and resource != "memory" and not resource.startswith(_DEVICE_CLASS)
     }
     demands = {}
     for resource in sorted(resources):

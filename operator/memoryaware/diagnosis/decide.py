@@ -7,9 +7,11 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.names import REPORT_ANNOTATION
 from memoryaware.api.size import Role
 from memoryaware.api.text import clean
-from memoryaware.diagnosis import disruptions, evictions, exits, kills, mesh, nodes, scheduling, starting
-from memoryaware.diagnosis.reading import Case, dig, mapping, objects, quote, text
+from memoryaware.diagnosis import disruptions, endings, evictions, exits, kills, mesh, nodes, scheduling, starting
+from memoryaware.diagnosis.reading import Case, quote
+from memoryaware.diagnosis.thrashing import with_thrashing
 from memoryaware.diagnosis.verdict import Evidence, Options, Remedy, Verdict
+from memoryaware.views.fields import dig, mapping, objects, text
 
 # The phase follows the containers within seconds, and brings the reason for an eviction with it.
 PHASE_LAG_SECONDS = 30
@@ -23,7 +25,7 @@ def diagnose(evidence: Evidence, options: Options = _DEFAULTS) -> Verdict:
     if not evidence.events and is_plain_success(evidence.pod):
         return COMPLETED
     case = Case(evidence, options)
-    return _with_warnings(case, _outcome(case, options) or _progress(case))
+    return _with_remarks(case, _outcome(case, options) or _progress(case))
 
 
 def diagnose_lost(evidence: Evidence, options: Options = _DEFAULTS) -> Verdict:
@@ -31,7 +33,8 @@ def diagnose_lost(evidence: Evidence, options: Options = _DEFAULTS) -> Verdict:
     case = Case(evidence, options)
     # Read first: a pod that had not ended is one whose node may have failed it.
     fate = nodes.node_fate(case)
-    case.ended = case.ended or bool(case.failures) or case.work_is_done
+    was_due = not fate and endings.is_engines_deletion(case, disruptions.find_disruption(case))
+    case.ended = case.ended or bool(case.failures) or case.work_is_done or was_due
     verdict = _outcome(case, options)
     if verdict is None or verdict.remedy is Remedy.WAIT:
         case.ended = True
@@ -46,7 +49,7 @@ def diagnose_lost(evidence: Evidence, options: Options = _DEFAULTS) -> Verdict:
             verdict = evictions.eviction(case) or Verdict(
                 Cause.DISRUPTED, Confidence.CONFIRMED, Remedy.RERUN, what, advice, ("The pod no longer exists",)
             )
-    return _with_warnings(case, verdict)
+    return _with_remarks(case, verdict)
 
 
 def is_plain_success(pod: Json) -> bool:
@@ -64,7 +67,11 @@ def is_plain_success(pod: Json) -> bool:
     )
 
 
-def _with_warnings(case: Case, verdict: Verdict) -> Verdict:
+def _with_remarks(case: Case, verdict: Verdict) -> Verdict:
+    verdict = with_thrashing(case, verdict)
+    if verdict.more_memory_helps and (name := case.view.vertical_autoscaler):
+        way_out = "Raise its minAllowed, or drop memory from its controlledResources."
+        verdict = replace(verdict, advice=f'Its size is left to the VerticalPodAutoscaler "{name}". {way_out}')
     warnings = kills.kill_warnings(case, verdict)
     return replace(verdict, warnings=verdict.warnings + warnings) if warnings else verdict
 
@@ -83,8 +90,8 @@ def _outcome(case: Case, options: Options) -> Verdict | None:
     if interrupted := _interruption(case, stopped):
         return interrupted
     if not (case.ended or _is_dead(case)):
-        return None
-    return exits.probe_kill(case) or _failure(case, options) or _ending(case)
+        return endings.after_helpers(case)
+    return exits.probe_kill(case) or _failure(case, options) or endings.after_helpers(case) or _ending(case)
 
 
 def _interruption(case: Case, stopped: Verdict | None) -> Verdict | None:
@@ -92,6 +99,8 @@ def _interruption(case: Case, stopped: Verdict | None) -> Verdict | None:
     if disruption and disruptions.ended_first(case, disruption):
         return None
     fate = nodes.node_fate(case)
+    if disruption and not (fate or stopped) and endings.is_engines_deletion(case, disruption):
+        return endings.after_deletion(case, disruption)
     # A shutdown or a drain explains a restart; it is the better answer.
     if fate and not (fate == nodes.RESTARTED and disruption and disruption.is_explicit):
         return nodes.node_lost(case, fate, final=case.ended)
@@ -115,7 +124,7 @@ def _failure(case: Case, options: Options) -> Verdict | None:
     verdict = exits.failure(case, options)
     if verdict and verdict.cause is Cause.APPLICATION_ERROR:
         # The work failed for no reason of its own that we can see, and a sidecar that it relies on was killed.
-        sidecars = [each for each in case.containers if each.role is Role.SIDECAR and kills.was_killed(each)]
+        sidecars = [each for each in case.containers if each.role is Role.SIDECAR and each.was_oom_killed]
         if sidecars:
             killed = kills.oom_killed(case, sidecars)
             return replace(killed, warnings=(f"{verdict.what}.",), evidence=killed.evidence + verdict.evidence)
@@ -140,6 +149,10 @@ def _ending(case: Case) -> Verdict:
 def _progress(case: Case) -> Verdict:
     if waiting := starting.blocked(case) or scheduling.unscheduled(case):
         return waiting
+    if case.restarting:
+        first = case.restarting[0]
+        what = f"{first.title} exited with code {first.exit_code}{case.on_node}, and the kubelet will restart it"
+        return Verdict(Cause.RUNNING, Confidence.CONFIRMED, Remedy.NONE, what)
     if case.phase == "Running" or case.work_has_begun:
         return exits.restart_loop(case) or mesh.held_open(case.view) or _running(case)
     return Verdict(Cause.STARTING, Confidence.CONFIRMED, Remedy.NONE, f"The pod is starting{case.on_node}")

@@ -6,22 +6,12 @@ from typing import NamedTuple
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import parse_time
-from memoryaware.diagnosis.reading import (
-    SIGKILL_EXIT,
-    SIGTERM_EXIT,
-    Case,
-    Container,
-    condition,
-    dig,
-    integer,
-    quote,
-    status_of,
-    text,
-)
-from memoryaware.diagnosis.verdict import Remedy, Verdict
+from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, quote
+from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
+from memoryaware.views.container import Container
+from memoryaware.views.fields import condition, dig, integer, status_of, text
+from memoryaware.views.work import CLOCK_SLACK
 
-# Times have whole seconds, and the node's clock is not the API server's.
-CLOCK_SLACK = 1
 # The kubelet's final delete moves deletionTimestamp to a moment after the containers ended.
 FINAL_DELETE_LAG = 5
 
@@ -86,7 +76,7 @@ def find_disruption(case: Case) -> Disruption | None:
     if case.deleting:
         due = parse_time(dig(case.pod, "metadata", "deletionTimestamp"))
         grace = integer(case.pod, "metadata", "deletionGracePeriodSeconds")
-        began = None if due is None else due - (case.grace_period if grace is None else grace)
+        began = None if due is None else due - (case.view.grace_period if grace is None else grace)
         return Disruption("deleted", "The pod has a deletionTimestamp", began, is_explicit=False)
     return _announced(case) if case.ended else None
 
@@ -106,15 +96,19 @@ def ended_first(case: Case, disruption: Disruption) -> bool:
     return case.work_is_done and all(_ended_before(case, each, disruption) for each in case.mains)
 
 
+def was_told_to_stop(case: Case, container: Container) -> bool:
+    """The kubelet writes this Event only for a container that still runs."""
+    return any(event.is_about(container.name) for event in case.events_of("Killing") if "probe" not in event.message)
+
+
 def _ended_before(case: Case, container: Container, disruption: Disruption) -> bool:
     end = container.exit
     if end is None or end.at is None or end.is_made_up or disruption.began is None:
         return False
-    # The kubelet writes this Event only for a container that still runs.
-    if any(event.is_about(container.name) for event in case.events_of("Killing") if "probe" not in event.message):
+    if was_told_to_stop(case, container):
         return False
     if end.code in (SIGKILL_EXIT, SIGTERM_EXIT):
-        slack = case.grace_period
+        slack = max(case.view.grace_period, FINAL_DELETE_LAG)
     elif disruption.is_explicit:
         slack = CLOCK_SLACK
     else:

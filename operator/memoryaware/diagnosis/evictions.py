@@ -5,9 +5,11 @@ import re
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import parse_bytes
 from memoryaware.api.text import clean
-from memoryaware.diagnosis.reading import Case, condition, integer, quote, requested_memory, status_of, text
+from memoryaware.diagnosis.reading import Case, quote
 from memoryaware.diagnosis.units import one_unit
 from memoryaware.diagnosis.verdict import Remedy, Shortage, Verdict
+from memoryaware.views.container import requested_memory
+from memoryaware.views.fields import condition, integer, status_of, text
 
 _REJECTIONS = ("UnexpectedAdmissionError", "NodeAffinity", "PodOSNotSupported", "TopologyAffinityError")
 _REJECTED = re.compile(r"Pod was rejected|The node had condition|Node didn't have enough resource")

@@ -1,4 +1,4 @@
-"""A container that failed by itself, or by its probe, with no word from the kernel."""
+"""A container that failed by itself, or by its probe, with no OOM kill reported."""
 
 import re
 from collections.abc import Sequence
@@ -7,22 +7,24 @@ from dataclasses import replace
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import parse_quantity
 from memoryaware.api.text import clean
-from memoryaware.diagnosis.disruptions import CLOCK_SLACK
+from memoryaware.diagnosis.inner import with_larger_shm
 from memoryaware.diagnosis.kills import sigkilled
 from memoryaware.diagnosis.log_search import Hit, explanation
-from memoryaware.diagnosis.log_tail import Line, LogTail, read_tail
-from memoryaware.diagnosis.log_verdicts import telling_part, verdict_for
-from memoryaware.diagnosis.reading import SIGKILL_EXIT, SIGTERM_EXIT, Case, Event
+from memoryaware.diagnosis.log_tail import Line, LogTail, most_telling, read_tail
+from memoryaware.diagnosis.log_verdicts import short_of_stated_need, telling_part, verdict_for
+from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, Event
 from memoryaware.diagnosis.signatures import Kind, Signature
 from memoryaware.diagnosis.signatures.limits import SHARED_MEMORY_ADVICE
 from memoryaware.diagnosis.starting import start_failure
-from memoryaware.diagnosis.verdict import Options, Remedy, Verdict
+from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Options, Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import mapping
+from memoryaware.views.work import CLOCK_SLACK
 
 # 247 is a Python parent passing on its child's -9.
 SIGKILL_CODES = (SIGKILL_EXIT, 247, -9)
 SIGBUS_EXIT = 135
+_LAST_WORDS = 2
 _SIGNALS = {129: "SIGHUP", 130: "SIGINT", 132: "SIGILL", 134: "SIGABRT", 136: "SIGFPE", 139: "SIGSEGV", 143: "SIGTERM"}
 _PROBE_KILL = re.compile(r"failed (liveness|startup) probe", re.IGNORECASE)
 _PROBE_FAILURE = re.compile(r"(Liveness|Startup) probe (?:failed|errored)")
@@ -32,14 +34,8 @@ _OWN_PATTERN = Signature(
     Kind.VAGUE, "memory.errorPatterns", "Raise its memory limit, or make it use less.", {}, sure=False
 )
 # A job's own pattern overrules the rest of the catalogue: its author knows the program.
-_BEFORE_OWN_PATTERNS = (Kind.DEVICE, Kind.SHARED_MEMORY, Kind.PROCESSES, Kind.CEILING, Kind.RUNTIME, Kind.SIGKILL)
+_BEFORE_OWN_PATTERNS = (Kind.DEVICE, Kind.SHARED_MEMORY, Kind.CEILING, Kind.RUNTIME, Kind.SIGKILL)
 _READ_FROM_LOGS = (Cause.APPLICATION_ERROR, Cause.KILLED, Cause.RUNTIME_OUT_OF_MEMORY, Cause.SHARED_MEMORY_EXHAUSTED)
-# Lines that only say that something failed, such as "make: *** [all] Error 2".
-_SUMMARY = re.compile(
-    r"exit(?:ed)? (?:with )?(?:code|status)|non-zero|^make(?:\[\d{1,3}\])?: \*\*\*|BUILD FAIL|^npm (?:ERR!|error)"
-    r"|Re-run Maven|stack trace|more information|\[Help \d\]|^\W{0,3}(?:ERROR|FAILED)\W{0,3}$",
-    re.IGNORECASE,
-)
 
 
 def failure(case: Case, options: Options) -> Verdict | None:
@@ -59,15 +55,19 @@ def _failure(case: Case, container: Container, options: Options) -> Verdict:
     by_seccomp = container.exit is not None and container.exit.reason == "seccomp killed"
     was_sigkilled = container.exit_code in SIGKILL_CODES and not by_seccomp
     hit = explanation(tail.lines, was_sigkilled, _has_gpu(container))
-    if not (was_sigkilled or (hit and hit.kind in _BEFORE_OWN_PATTERNS and hit.signature.sure)):
+    stands = hit and (hit.kind is Kind.PROCESSES or (hit.kind in _BEFORE_OWN_PATTERNS and hit.signature.sure))
+    if not (was_sigkilled or stands):
         hit = own_pattern(tail, options) or hit
     # The signal says more than a line that only suggests something.
     if hit is None or hit.kind in (Kind.VAGUE, Kind.WORKER_LOST, Kind.CRASH, Kind.ORDINARY):
         if verdict := bus_error(case, container, [line.text for line in tail.lines[:10]]):
-            return verdict
-        if was_sigkilled:
+            return with_larger_shm(case, container, verdict, options)
+        # A runtime that gives up for lack of memory may kill itself, right after it has said so.
+        if was_sigkilled and not (hit and hit.kind is Kind.VAGUE and hit.distance < _LAST_WORDS):
             return sigkilled(case, container)
-    verdict = verdict_for(case, container, hit, options) if hit else None
+    verdict = verdict_for(case, container, hit, options, tail.lines) if hit else None
+    if hit is None or hit.has_rival:
+        verdict = verdict or short_of_stated_need(case, container, options, tail.lines)
     if verdict and not (by_seccomp and verdict.cause is Cause.KILLED):
         return verdict
     return _application_error(case, container, tail, hit)
@@ -124,7 +124,7 @@ def _stopped_by_kubelet(case: Case, container: Container) -> Verdict | None:
     if end is None or end.code != SIGKILL_EXIT:
         return None
     for event in case.events_of("Killing", "FailedPreStopHook", "ExceededGracePeriod"):
-        is_recent = not (end.at and event.last) or -CLOCK_SLACK <= end.at - event.last <= case.grace_period + 5
+        is_recent = not (end.at and event.last) or -CLOCK_SLACK <= end.at - event.last <= case.view.grace_period + 5
         if is_recent and _concerns(case, event, container):
             what = f"{container.title} was killed{case.on_node} after the kubelet had told it to stop"
             advice = "Nothing points to memory. Look for a deletion, a drain or a probe."
@@ -189,13 +189,17 @@ def _just_before(case: Case, failed: Event, ended_at: float | None) -> bool:
     """A startup probe fails many times in a healthy start, so only a failure right before the end counts."""
     if failed.last is None or ended_at is None or not failed.message.startswith("Liveness"):
         return False
-    return ended_at - failed.last <= case.grace_period + 5
+    return ended_at - failed.last <= case.view.grace_period + 5
 
 
 def _application_error(case: Case, container: Container, tail: LogTail, hit: Hit | None) -> Verdict:
     code = container.exit_code
-    line = telling_part(hit) if hit else _most_telling(tail.lines)
+    telling = most_telling(tail.lines)
+    if hit and hit.kind is Kind.ORDINARY and hit.has_rival and hit.line != telling:
+        hit = None
+    line = telling_part(hit) if hit else telling.text if telling else ""
     quoted = case.excerpt(line)
+    named = f": its log shows {hit.signature.what}" if hit and hit.kind is Kind.ORDINARY else ""
     how = "failed" if code is None else f"exited with code {code}"
     if code in _SIGNALS:
         how += f" ({_SIGNALS[code]})"
@@ -203,36 +207,33 @@ def _application_error(case: Case, container: Container, tail: LogTail, hit: Hit
         Cause.APPLICATION_ERROR,
         Confidence.SUSPECTED,
         Remedy.FIX,
-        f"{container.title} {how}{case.on_node}" + (quoted and f": {quoted}"),
+        f"{container.title} {how}{case.on_node}" + (f": {quoted}" if quoted else named),
         _what_was_seen(case, container, tail),
         (*container.facts, *case.log_evidence(line)),
         container.name,
         code,
     )
-    if hit and hit.kind is Kind.ORDINARY and not tail.is_partial:
+    if hit and hit.kind is Kind.ORDINARY and hit.is_certain and not tail.is_partial:
         advice = f"That error is not about memory. {hit.signature.advice}"
+        advice += "" if quoted else f" Read it with {_log_command(case, container)}."
         return replace(verdict, confidence=Confidence.CONFIRMED, advice=advice)
     return verdict
 
 
-def _most_telling(lines: Sequence[Line]) -> str:
-    errors = [line.text for line in lines[:20] if line.looks_like_an_error]
-    specific = [line for line in errors if not _SUMMARY.search(line)]
-    return next(iter((*specific, *errors, *(line.text for line in lines[:1]))), "")
+def _log_command(case: Case, container: Container) -> str:
+    previous = " --previous" if container.waiting else ""
+    return f"kubectl logs {clean(case.view.name, 253) or 'POD'} -c {container.name}{previous}"
 
 
 def _what_was_seen(case: Case, container: Container, tail: LogTail) -> str:
     if container.exit_code is None and tail.was_read:
         return "The end of the log has no wording that is known to mean memory. The pod's status may say more."
-    previous = " --previous" if container.waiting else ""
-    command = f"kubectl logs {clean(case.view.name, 253) or 'POD'} -c {container.name}{previous}"
+    command = _log_command(case, container)
     no_kill = "The kernel reported no OOM kill"
     if not tail.raw.strip():
         if tail.was_read:
             return f"{no_kill}, and its log is empty. Run its command by hand to see why it fails."
-        advice = f"{no_kill}, but its log was not seen, so memory is not ruled out. Read it with {command}"
-        keeps_log = container.spec.get("terminationMessagePolicy") == "FallbackToLogsOnError"
-        return f"{advice}." if keeps_log else f"{advice}, or set terminationMessagePolicy: FallbackToLogsOnError."
+        return f"{no_kill}, but its log was not seen, so memory is not ruled out. Read it with {command}."
     if tail.is_partial:
         return (
             f"{no_kill}, but the telling line may be in the part of its log that was not seen. Read it with {command}."

@@ -4,9 +4,11 @@ from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause
 from memoryaware.api.timestamps import parse_time
 from memoryaware.diagnosis import claims, disruptions, exits, kueue, nodes, scheduling
-from memoryaware.diagnosis.decide import diagnose, is_plain_success
-from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, condition, container_specs, dig, objects, status_of
+from memoryaware.diagnosis.decide import diagnose, diagnose_lost, is_plain_success
+from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case
 from memoryaware.diagnosis.verdict import Evidence, LogRequest, Needs, Remedy, Verdict
+from memoryaware.views.container import container_specs
+from memoryaware.views.fields import condition, dig, objects, status_of
 
 # Most pods start sooner than this, and their Events are not worth reading.
 SLOW_START_SECONDS = 5
@@ -24,16 +26,23 @@ def needs(pod: Json, now: float) -> Needs:
     return _beside_the_log(case, verdict)._replace(log=bool(exits.unread_logs(case, verdict)))
 
 
+def is_unexplained(pod: Json, now: float) -> bool:
+    """Whether a container has failed for a reason that only its log can show. The pod's phase may not say so yet."""
+    evidence = Evidence(pod, now)
+    case = Case(evidence)
+    return bool(case.failures and exits.unread_logs(case, diagnose_lost(evidence)))
+
+
 def logs_wanted(pod: Json) -> list[LogRequest]:
     """What to read where `needs` asks for the log: the first few containers that failed."""
     failures = Case(Evidence(pod, 0)).failures[:_MOST_LOGS]
-    return [LogRequest(each.name, previous=bool(each.waiting)) for each in failures]
+    return [LogRequest(each.name, bool(each.waiting), each.exit.run_id) for each in failures if each.exit]
 
 
 def _beside_the_log(case: Case, verdict: Verdict) -> Needs:
     if verdict.cause is Cause.NODE_LOST:
         return Needs(events=True, node_events=True)
-    if verdict.remedy is Remedy.WAIT or verdict.cause in (Cause.STARTING, Cause.RUNNING):
+    if verdict.remedy is Remedy.WAIT or verdict.cause in (Cause.STARTING, Cause.RUNNING, Cause.THRASHING):
         return _while_waiting(case, verdict.cause)
     if verdict.cause is Cause.KILLED:
         return Needs(events=True, settle=True, node_events=True)
@@ -63,7 +72,7 @@ def _while_waiting(case: Case, cause: Cause) -> Needs:
         since = scheduled or parse_time(dig(case.pod, "metadata", "creationTimestamp")) or 0
         nothing_ran = not any(each.running or each.exit for each in case.containers)
         return Needs(events=nothing_ran and case.now - since >= SLOW_START_SECONDS)
-    if cause in (Cause.RUNNING, Cause.DISRUPTED):
+    if cause in (Cause.RUNNING, Cause.THRASHING, Cause.DISRUPTED):
         # The node controller marks the pods of a silent node unready, and deletes them later.
         unready = status_of(condition(case.pod, "Ready")) == "False"
         return Needs(node_events=unready and nodes.was_tainted_off(case))

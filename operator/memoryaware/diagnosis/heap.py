@@ -3,9 +3,10 @@
 import re
 
 from memoryaware.api.base import Json
-from memoryaware.api.names import HEAP_MIB_VARIABLE, SIZE_VARIABLES
+from memoryaware.api.inner import JVM, NODE
+from memoryaware.api.names import SIZE_VARIABLES
 from memoryaware.api.text import clean
-from memoryaware.diagnosis.reading import MAX_TEXT, objects, strings, text
+from memoryaware.views.fields import MAX_TEXT, objects, strings, text
 
 JVM_HEAP = re.compile(r"(?:-Xmx|-XX:MaxHeapSize=|-XX:MaxRAM=)(?P<size>[^\s\"';]+)")
 JVM_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=(?P<size>[^\s\"';]+)")
@@ -15,9 +16,11 @@ R_HEAP = re.compile(r"(?:R_MAX_VSIZE|--max-vsize)=(?P<size>[^\s\"';]+)")
 ADDRESS_SPACE = re.compile(r"\bulimit -[SH]?[vd] (?P<size>[^\s\"';&]+)")
 DUCKDB_LIMIT = re.compile(r"memory_limit ?= ?'?(?P<size>[^\s\"';]+)")
 
+RUNTIME_OF = {JVM_HEAP: JVM, NODE_HEAP: NODE}
+# These hold for any pod. Only a MemoryAwareJob's have the variables that hold the limit.
 INSTEAD = {
-    JVM_HEAP: f"Use -Xmx$({HEAP_MIB_VARIABLE})m or -XX:MaxRAMPercentage=75 instead, so that it follows the limit.",
-    NODE_HEAP: f"Use --max-old-space-size=$({HEAP_MIB_VARIABLE}) instead, so that it follows the limit.",
+    JVM_HEAP: "Raise that flag and the limit together, or replace the flag by -XX:MaxRAMPercentage=75.",
+    NODE_HEAP: "Raise that flag and the limit together.",
 }
 
 _REFERENCE = re.compile(r"\$[({]?(\w+)[)}]?")
@@ -50,4 +53,5 @@ def fixed_flag(container_spec: Json, flag: re.Pattern[str]) -> str:
         return ""
     last = matches[-1]
     size = _REFERENCE.sub(lambda found: constants.get(found[1], found[0])[:100], last["size"][:100])
-    return clean(last[0].removesuffix(last["size"]) + size, 60) if _NUMBER.fullmatch(size) else ""
+    name = last[0].removesuffix(last["size"]).rstrip("'")
+    return clean(name + size, 60) if _NUMBER.fullmatch(size) else ""

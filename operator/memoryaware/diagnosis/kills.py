@@ -6,9 +6,10 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.size import Role
 from memoryaware.api.text import clean, count_of
-from memoryaware.diagnosis.reading import SIGKILL_EXIT, Case, Container, Event, quote
+from memoryaware.diagnosis.reading import Case, Event, quote
 from memoryaware.diagnosis.units import one_unit
-from memoryaware.diagnosis.verdict import Options, Remedy, Shortage, Verdict
+from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Options, Remedy, Shortage, Verdict
+from memoryaware.views.container import Container
 
 # A node's Event names no pod, so only its time ties it to a kill.
 SAME_KILL_SECONDS = 15
@@ -17,14 +18,8 @@ FAR_BELOW_LIMIT = 0.5
 NODE_ADVICE = "Raise its memory request: the kernel picks victims by request, and a higher limit alone does not help."
 
 
-def was_killed(container: Container) -> bool:
-    return any(end and end.reason == "OOMKilled" for end in (container.exit, container.earlier)) or bool(
-        container.report and container.report.kills
-    )
-
-
 def deciding_kills(case: Case, options: Options) -> list[Container]:
-    return [each for each in case.containers if was_killed(each) and _decides(case, each, options)]
+    return [each for each in case.containers if each.was_oom_killed and _decides(case, each, options)]
 
 
 def _decides(case: Case, container: Container, options: Options) -> bool:
@@ -35,19 +30,26 @@ def _decides(case: Case, container: Container, options: Options) -> bool:
         return restarted or case.ended or not options.accept_zero_exit
     if container.failed:
         return True
-    if container.exit.reason != "OOMKilled" and container.earlier and container.earlier.reason == "OOMKilled":
-        return False  # It was restarted, and that run was clean.
+    if _ran_clean_after_kill(container):
+        return False
     # The kubelet never goes past an init container that it marked OOMKilled, whatever its exit code.
     stuck = container.role is Role.INIT and container.exit.reason == "OOMKilled" and not case.work_has_begun
     return stuck or not options.accept_zero_exit
 
 
+def _ran_clean_after_kill(container: Container) -> bool:
+    """It was restarted for the kill, and its last run returned 0 without one."""
+    end, earlier = container.exit, container.earlier
+    is_clean = bool(end and not end.is_failure and end.reason != "OOMKilled")
+    return is_clean and container.role is not Role.SIDECAR and bool(earlier and earlier.reason == "OOMKilled")
+
+
 def kill_warnings(case: Case, verdict: Verdict) -> tuple[str, ...]:
     """One sentence for each kill that the verdict does not already deal with."""
     covered = {shortage.container for shortage in verdict.shortages}
-    return tuple(f"{_what(case, each)}." for each in case.containers if was_killed(each) and each.name not in covered)[
-        :3
-    ]
+    killed = (each for each in case.containers if each.was_oom_killed and not _ran_clean_after_kill(each))
+    others = [each for each in killed if each.name not in covered]
+    return tuple(f"{_what(case, each)}." for each in others[:3])
 
 
 def oom_killed(case: Case, killed: list[Container]) -> Verdict:
@@ -107,6 +109,8 @@ def _what(case: Case, container: Container) -> str:
     end = container.exit
     if end and end.code not in (SIGKILL_EXIT, None) and (end.reason == "OOMKilled" or not container.earlier):
         what += f"; its main process outlived the kill and returned {end.code}"
+    if container.running and not container.earlier:
+        what += "; it is still reported as running, and may wait for ever for the killed process"
     return what
 
 

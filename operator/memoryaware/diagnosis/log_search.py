@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from memoryaware.diagnosis.log_tail import Line
+from memoryaware.diagnosis import statements
+from memoryaware.diagnosis.log_tail import Line, most_telling
 from memoryaware.diagnosis.signatures import CATALOGUE, CONTEXT, Kind, Signature
-from memoryaware.diagnosis.signatures.context import ON_A_GPU
+from memoryaware.diagnosis.signatures.context import IN_SHARED_MEMORY, ON_A_GPU
 
 # A program may have survived an error that is further from the end than this many lines.
 NEAR = 80
@@ -20,7 +21,10 @@ _NEXT_TO = 3
 # These win over any sign of memory, because they are reported in its words or cause the kills that follow.
 _LOOK_ALIKES = (Kind.DEVICE, Kind.SHARED_MEMORY, Kind.PROCESSES)
 _OTHER_CAUSES = (Kind.SERVER, Kind.CEILING, Kind.SETTING, Kind.OTHER_LIMIT, Kind.VOLUME, Kind.ARCHITECTURE, Kind.START)
+_OF_MEMORY = (Kind.RUNTIME, Kind.VAGUE, Kind.SIGKILL)
 _WARNING = re.compile(r"\b(?:warn(?:ing)?|info|debug|notice)\b", re.IGNORECASE)
+# A warning that the work itself was dropped.
+_GAVE_UP = re.compile(r"\b(?:skipping (?:batch|sample|input|file)|aborting|giving up|exiting)\b", re.IGNORECASE)
 # GPU libraries raise the language's own error, with words of their own.
 _ALSO_OF_DEVICES = re.compile(r"bad_alloc|\bMemoryError: \w")
 _KEEPS_CASE = re.compile(r"\(\?-i:([\w ]+)\)(?!\?)")
@@ -32,6 +36,12 @@ class Hit(NamedTuple):
     line: Line
     at: int = 0
     """Where in the line the pattern matched."""
+    has_rival: bool = False
+    """The log also has a sign of another cause."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.signature.sure and self.distance < NEAR and not self.has_rival
 
     @property
     def kind(self) -> Kind:
@@ -101,6 +111,32 @@ def _conditions_hold(signature: Signature, line: str, following: str) -> bool:
 def explanation(lines: Sequence[Line], was_sigkilled: bool = False, has_gpu: bool = False) -> Hit | None:
     """The hit that best explains why the container failed."""
     hits = _without_survived(search(lines), lines)
+    best = _best(_without_weak_signs_of_a_server(hits, lines), lines, was_sigkilled, has_gpu)
+    return best and best._replace(has_rival=_has_rival(best, hits, lines))
+
+
+def _without_weak_signs_of_a_server(hits: list[Hit], lines: Sequence[Line]) -> list[Hit]:
+    """Words such as "query failed" do not point to a server, if the program goes on to name an option of its own."""
+    if statements.named_option(lines[:TOGETHER]):
+        return [each for each in hits if each.kind is not Kind.SERVER or each.signature.sure]
+    return hits
+
+
+def _has_rival(best: Hit, hits: Sequence[Hit], lines: Sequence[Line]) -> bool:
+    later = [each for each in hits if each.distance < best.distance]
+    if best.kind is Kind.ORDINARY:
+        return most_telling(lines[: lines.index(best.line) + 1]) != best.line or bool(_first(hits, *_OF_MEMORY))
+    # It went on, and met an error of another kind.
+    if any(each.kind is Kind.ORDINARY and best.distance - each.distance > _NEXT_TO for each in later):
+        return True
+    if best.kind is not Kind.RUNTIME:
+        return bool(_first(later, Kind.SIGKILL)) and best.kind in (*_OTHER_CAUSES, Kind.PROCESSES)
+    around = [line for line in lines[:NEAR] if abs(line.distance - best.distance) <= _NEXT_TO]
+    others = [each for each in hits if each.kind in _OTHER_CAUSES and each.distance - best.distance <= TOGETHER]
+    return bool(others or statements.named_option(around))
+
+
+def _best(hits: list[Hit], lines: Sequence[Line], was_sigkilled: bool, has_gpu: bool) -> Hit | None:
     near = [each for each in hits if each.distance < NEAR]
     if found := _first(near, *_LOOK_ALIKES):
         return found
@@ -113,7 +149,8 @@ def explanation(lines: Sequence[Line], was_sigkilled: bool = False, has_gpu: boo
         reach = NEAR if each.kind is Kind.CEILING else _NEXT_TO if was_sigkilled else NEAR if is_strong else NEARER
         if each.distance < reach and not (fatal and each.distance - fatal.distance > TOGETHER):
             # An error comes before its details and hints.
-            return [hit for hit in near if hit.kind is each.kind and hit.distance - each.distance <= _NEXT_TO][-1]
+            first = [hit for hit in near if hit.kind is each.kind and hit.distance - each.distance <= _NEXT_TO][-1]
+            return _where_it_wrote(first, lines) if first.kind is Kind.VOLUME else first
     if found := runtime or _kill(nearer, was_sigkilled) or _first(nearer, Kind.VAGUE):
         return _in_context(found, lines, has_gpu and not was_sigkilled)
     # A program can write a great deal as it shuts down. If it ends with an error of its own, that is the better answer.
@@ -138,7 +175,7 @@ def _without_survived(hits: list[Hit], lines: Sequence[Line]) -> list[Hit]:
     def survived(hit: Hit) -> bool:
         if any(0 < hit.distance - each <= _NEXT_TO for each in recoveries):
             return True
-        is_warning = bool(_WARNING.search(hit.line.text[: hit.at]))
+        is_warning = bool(_WARNING.search(hit.line.text[: hit.at])) and not _GAVE_UP.search(hit.line.text)
         if hit.kind is Kind.VAGUE:
             return (is_warning and last_error < hit.distance) or hit.distance - ordinary > TOGETHER
         return is_warning and ordinary < hit.distance
@@ -168,6 +205,12 @@ def _own_error(hits: Sequence[Hit], lost: Hit) -> Hit | None:
     return _first([each for each in hits if 0 < each.distance - lost.distance <= _NEXT_TO], Kind.ORDINARY)
 
 
+def _where_it_wrote(hit: Hit, lines: Sequence[Line]) -> Hit:
+    before = " ".join((hit.line.frame, *(line.text for line in lines if line.distance == hit.distance + 1)))
+    is_shared = any(compiled(pattern).search(before) for pattern in IN_SHARED_MEMORY.wordings)
+    return hit._replace(signature=IN_SHARED_MEMORY) if is_shared else hit
+
+
 def _in_context(hit: Hit, lines: Sequence[Line], has_gpu: bool) -> Hit:
     """A vague message, or an error that GPU libraries raise too, is read again with the lines around it."""
     is_vague = hit.kind is Kind.VAGUE
@@ -176,6 +219,8 @@ def _in_context(hit: Hit, lines: Sequence[Line], has_gpu: bool) -> Hit:
     around = [hit.line.frame, *(line.text for line in lines[:NEAR] if abs(line.distance - hit.distance) <= _NEXT_TO)]
     for signature in CONTEXT:
         applies = is_vague or signature.kind is Kind.DEVICE
+        if signature.kind is Kind.SERVER and statements.named_option(lines[:TOGETHER]):
+            continue
         if not applies or (signature.unless and any(map(compiled(signature.unless).search, around))):
             continue
         if any(compiled(pattern).search(text) for pattern in signature.wordings for text in around):

@@ -1,7 +1,7 @@
 """The end of a container's log, as lines, with what stack traces and progress bars add set apart."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,7 +33,19 @@ _FRAME = re.compile(
     r"|\S{1,300}\(\S{0,300}\) ?\[0x[0-9a-f]{1,16}\]$|[0-9a-f]{8,16}-[0-9a-f]{8,16} [r-][w-]|[~^]{1,2000}$"
 )
 _PROGRESS = re.compile(r"\d ?%|\d(?:it/s|s/it)|\bETA\b|\[[=#>. -]{8,200}\]")
-_TELLING = re.compile(r"error|exception|fatal|fail|panic|denied|not found|cannot|killed|memory|no such", re.IGNORECASE)
+_TELLING = re.compile(
+    r"error|exception|fatal|fail|panic|denied|not found|can(?:no|')t|could(?: no|n')t|unable|killed|memory|no such"
+    r"|invalid|illegal|refused|unsupported|not (?:supported|permitted|allowed)|does not exist|segmentation",
+    re.IGNORECASE,
+)
+# Lines that only say that something failed, such as "make: *** [all] Error 2".
+_SUMMARY = re.compile(
+    r"exit(?:ed)? (?:with )?(?:code|status)|non-zero|^make(?:\[\d{1,3}\])?: \*\*\*|BUILD FAIL|^npm (?:ERR!|error)"
+    r"|Re-run Maven|stack trace|more information|\[Help \d\]|^\W{0,3}(?:ERROR|FAILED)\W{0,3}$"
+    r"|core dumped|^Abort(?:ed|ing)\W{0,3}$|(?:see|check) (?:the )?(?:\w{1,10} )?(?:logs?|above)|execution halted",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r"^.{0,60}?(?:\b(?:warn(?:ing)?|info|debug|notice|hint|note)\b|[a-z]Warning\b)", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -71,6 +83,14 @@ def read_tail(container: Container, logs: Mapping[str, str], containers_in_pod: 
     is_cut = len(message.encode(errors="replace")) >= 0.95 * kept or message.count("\n") >= _KUBELET_LINES - 1
     is_partial = is_cut or not message.strip() or text(container.spec, "terminationMessagePolicy") == "File"
     return LogTail(_lines(message), message, was_read=False, is_partial=is_partial)
+
+
+def most_telling(lines: Sequence[Line]) -> Line | None:
+    """The last error that is neither a summary nor a warning, if there is one."""
+    errors = [line for line in lines[:20] if line.looks_like_an_error]
+    specific = [line for line in errors if not _SUMMARY.search(line.text)]
+    fatal = [line for line in specific if not _ASIDE.match(line.text)]
+    return next(iter((*fatal, *specific, *errors, *lines[:1])), None)
 
 
 def _lines(raw: str) -> list[Line]:

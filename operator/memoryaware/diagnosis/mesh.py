@@ -6,16 +6,15 @@ from memoryaware.diagnosis.verdict import Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import objects
 from memoryaware.views.pod import Pod
-
-# The names that the meshes' injectors give their containers. A plain "envoy" could be the work itself.
-MESH_PROXIES = frozenset({"istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar"})
+from memoryaware.views.restarts import restarting
+from memoryaware.views.work import MESH_PROXIES
 
 
 def outlives_work(pod: Pod) -> bool:
     """Every main container has returned 0, except for mesh proxies, of which one still runs."""
     work = [each for each in pod.mains if each.name not in MESH_PROXIES]
     proxy_runs = any(each.running for each in pod.mains if each.name in MESH_PROXIES)
-    return proxy_runs and bool(work) and all(each.succeeded for each in work)
+    return proxy_runs and bool(work) and all(each.succeeded for each in work) and not restarting(pod)
 
 
 def without_proxies(pod: Pod) -> Pod:

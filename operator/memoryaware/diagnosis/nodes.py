@@ -3,8 +3,9 @@
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.timestamps import parse_time
 from memoryaware.diagnosis.kills import is_node_oom
-from memoryaware.diagnosis.reading import Case, Event, condition, dig, objects, status_of, text
+from memoryaware.diagnosis.reading import Case, Event
 from memoryaware.diagnosis.verdict import Remedy, Shortage, Verdict
+from memoryaware.views.fields import condition, dig, objects, status_of, text
 
 # How long before the loss memory trouble still counts as its likely cause.
 TROUBLE_SECONDS = 600

@@ -9,47 +9,19 @@ from memoryaware.api.size import Role
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import parse_time
 from memoryaware.diagnosis.masking import mask
-from memoryaware.diagnosis.verdict import SIGKILL_EXIT as SIGKILL_EXIT
 from memoryaware.diagnosis.verdict import Evidence, Options
-from memoryaware.views.container import Container, Exit, container_specs, request_of, requested, requested_memory
+from memoryaware.views.container import Container
 from memoryaware.views.fields import (
-    MAX_TEXT,
-    condition,
     dig,
-    integer,
+    event_subject,
     mapping,
     memory,
     objects,
-    status_of,
-    strings,
     text,
 )
 from memoryaware.views.pod import Pod
-
-__all__ = [
-    "MAX_TEXT",
-    "SIGKILL_EXIT",
-    "SIGTERM_EXIT",
-    "Case",
-    "Container",
-    "Event",
-    "Exit",
-    "condition",
-    "container_specs",
-    "dig",
-    "integer",
-    "mapping",
-    "memory",
-    "objects",
-    "quote",
-    "read_events",
-    "request_of",
-    "requested",
-    "requested_memory",
-    "status_of",
-    "strings",
-    "text",
-]
+from memoryaware.views.restarts import restarting
+from memoryaware.views.work import stopped_helpers, work_of
 
 SIGTERM_EXIT = 143
 _LONGEST_SECRET = 512
@@ -84,7 +56,7 @@ def read_events(raw: object, key: str, wanted: str) -> list[Event]:
     """Events of either API group, oldest first, less those whose subject has another `key` than the wanted one."""
     events = []
     for each in objects(raw):
-        subject = mapping(each, "involvedObject") or mapping(each, "regarding")
+        subject = event_subject(each)
         if wanted and text(subject, key) not in ("", wanted):
             continue
         stamps = (
@@ -135,9 +107,13 @@ class Case:
         self.deleting = self.view.terminating
         self.pod_limit = memory(self.spec, "resources", "limits")
         self.containers = self.view.containers
-        # A native sidecar's exit never decides the pod's.
-        self.workers = [each for each in self.containers if each.role is not Role.SIDECAR]
-        self.mains = [each for each in self.containers if each.role is Role.MAIN]
+        self.work = work_of(self.view)
+        self.stopped_helpers = stopped_helpers(self.view, self.work)
+        self.restarting = restarting(self.view)
+        # The exit of a native sidecar, or of a helper that was stopped after the work, never decides the pod's.
+        deciding = [each for each in self.containers if each not in self.stopped_helpers]
+        self.workers = [each for each in deciding if each.role is not Role.SIDECAR]
+        self.mains = [each for each in deciding if each.role is Role.MAIN]
         self.events = read_events(evidence.events, "uid", text(pod, "metadata", "uid"))
         self.node_name = clean(text(self.spec, "nodeName"), 253)
         self.node = mapping(evidence.node)
@@ -164,12 +140,8 @@ class Case:
         return f" on {self.node_name}" if self.node_name else ""
 
     @property
-    def grace_period(self) -> int:
-        return integer(self.spec, "terminationGracePeriodSeconds") or 30
-
-    @property
     def work_is_done(self) -> bool:
-        return bool(self.mains) and all(each.succeeded for each in self.mains)
+        return bool(self.mains) and all(each.succeeded for each in self.mains) and not self.restarting
 
     @property
     def work_has_begun(self) -> bool:
@@ -178,7 +150,7 @@ class Case:
     @property
     def failures(self) -> list[Container]:
         """The containers that fail the pod, first to end first: the later ones often just follow it."""
-        failed = [each for each in self.workers if each.failed]
+        failed = [each for each in self.workers if each.failed and each not in self.restarting]
         return sorted(failed, key=lambda each: (each.exit and each.exit.at) or float("inf"))
 
     @property

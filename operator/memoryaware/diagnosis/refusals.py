@@ -5,8 +5,9 @@ import re
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import parse_quantity
 from memoryaware.api.text import clean
-from memoryaware.diagnosis.reading import MAX_TEXT, quote
+from memoryaware.diagnosis.reading import quote
 from memoryaware.diagnosis.verdict import Remedy, Verdict
+from memoryaware.views.fields import MAX_TEXT
 
 _PREFIX = re.compile(r'^pods? "[^"]*" is (?:forbidden|invalid): ', re.IGNORECASE)
 _QUOTA = re.compile(r"exceeded quota: ([^,\s]+), requested: (\S+), used: (\S+), limited: (\S+)")
@@ -16,6 +17,9 @@ _MISSING = re.compile(
 )
 # A new namespace gets its quota's status and its default service account a moment after it is made.
 _PASSING = re.compile(r'status unknown for quota|is being terminated|serviceaccount "default" not found')
+_POLICY = re.compile(r"ValidatingAdmissionPolicy '([^']{1,253})'")
+# Gatekeeper names its constraint in brackets.
+_WEBHOOK = re.compile(r'admission webhook "([^"]{1,253})" denied the request(?:: \[([^]]{1,253})\])?')
 _DENIED = re.compile(r"admission webhook .{0,300}denied|ValidatingAdmissionPolicy ")
 
 
@@ -32,6 +36,15 @@ def refused_quota_resources(message: str) -> frozenset[str]:
 def is_admission_denial(message: str) -> bool:
     """A webhook or an admission policy said no. They may do so with any status code."""
     return bool(_DENIED.search(message[:MAX_TEXT]))
+
+
+def refusing_rule(message: str) -> str:
+    """Who refused a pod, as the subject of a sentence."""
+    if found := _POLICY.search(message[:MAX_TEXT]):
+        return f'ValidatingAdmissionPolicy "{clean(found[1], 253)}"'
+    if found := _WEBHOOK.search(message[:MAX_TEXT]):
+        return f'admission webhook "{clean(found[1], 253)}"' + (f" ({clean(found[2], 63)})" if found[2] else "")
+    return "an admission rule"
 
 
 def diagnose_refusal(status: int, message: str) -> Verdict | None:

@@ -1,6 +1,7 @@
 """The scheduler's reasons for refusing a pod, such as "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) ..."."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memoryaware.diagnosis.reading import quote
@@ -24,7 +25,10 @@ _PLACEMENT = re.compile(
     r"|Misconfigured Fargate Profile|not supported on Fargate"
 )
 _PASSING_TAINT = re.compile(r"node\.kubernetes\.io/|node\.cloudprovider|ToBeDeleted|karpenter\.sh/|agent-not-ready")
+# From Kubernetes 1.35, and in later patches of 1.34.
+_UNNAMED_TAINT = "untolerated taint(s)"
 _SEPARATOR = re.compile(r", (?=\d{1,9} )|(?<=\d\)), ")
+_ABOUT_NODES = re.compile(r"\bnodes?\b|Insufficient |PersistentVolume")
 _COUNTED = re.compile(r"(\d{1,9}) ")
 _DEVICE = re.compile(r"Insufficient ([\w.-]{1,253}/[\w.-]{1,63})")
 
@@ -39,9 +43,14 @@ class Reason(NamedTuple):
         return next((advice for words, advice in _LASTING.items() if words in self.words), "")
 
     @property
+    def is_about_bound_volume(self) -> bool:
+        return self.lasting_advice == _ZONE
+
+    @property
     def is_placement(self) -> bool:
         """The pod's selector or tolerations rule these nodes out."""
-        return bool(_PLACEMENT.search(self.words)) and not _PASSING_TAINT.search(self.words)
+        may_pass = _PASSING_TAINT.search(self.words) or _UNNAMED_TAINT in self.words
+        return bool(_PLACEMENT.search(self.words)) and not may_pass
 
 
 class SchedulerMessage:
@@ -55,7 +64,23 @@ class SchedulerMessage:
 
     def __str__(self) -> str:
         """Without the counts of nodes, which change as the cluster does."""
+        if not self.is_about_nodes and self.said.strip():
+            return quote(self.said, 240)
         return quote(", ".join(sorted({each.words for each in self.reasons})), 240) or "the scheduler gives no reason"
+
+    def passes_over(self, devices: Sequence[str]) -> bool:
+        """It counts the nodes that it ruled out, and none was for one of these devices."""
+        has_counts = any(each.nodes for each in self.reasons)
+        return bool(devices) and has_counts and not any(each in self.said for each in devices)
+
+    @property
+    def has_unnamed_taint(self) -> bool:
+        return _UNNAMED_TAINT in self.said
+
+    @property
+    def is_about_nodes(self) -> bool:
+        """A batch scheduler also holds pods for their queue or their group, and says so in words of its own."""
+        return bool(_ABOUT_NODES.search(self.said))
 
     @property
     def waits_for_claimed_devices(self) -> bool:

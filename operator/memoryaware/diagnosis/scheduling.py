@@ -8,7 +8,6 @@ from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.text import clean
 from memoryaware.diagnosis import autoscalers, claims, kueue
 from memoryaware.diagnosis.autoscalers import Answer, Reply
-from memoryaware.diagnosis.capacity import Survey
 from memoryaware.diagnosis.reading import Case
 from memoryaware.diagnosis.scheduler_message import SchedulerMessage
 from memoryaware.diagnosis.units import one_unit
@@ -43,8 +42,14 @@ def unscheduled(case: Case) -> Verdict | None:
     said = refusal_to_schedule(case)
     if said is None or (case.node_name and status_of(condition(case.pod, "PodScheduled")) != "False"):
         return None
-    verdict = claims.unready_claim(case, said) or _unschedulable(case, SchedulerMessage(said))
-    return replace(verdict, evidence=(f"Scheduler: {clean(said)}", *verdict.evidence))
+    message = SchedulerMessage(said)
+    verdict = claims.unready_claim(case, said) or _unschedulable(case, message)
+    evidence = f"Scheduler: {clean(said)}", *verdict.evidence
+    # The scheduler speaks only of today's nodes. One that is yet to be added may be too small.
+    waits_for_room = verdict.cause is Cause.WAITING_FOR_CAPACITY and message.is_about_nodes
+    reply = autoscalers.latest_reply(case)
+    lacks_memory = "memory" in said or (reply is not None and "memory" in reply.event.message)
+    return replace(verdict, evidence=evidence, memory_is_no_obstacle=waits_for_room and not lacks_memory)
 
 
 def _waiting(cause: Cause, what: str, advice: str = "", *, sure: bool = True, reply: Reply | None = None) -> Verdict:
@@ -62,8 +67,18 @@ def _gated(case: Case) -> Verdict | None:
 
 
 def _unschedulable(case: Case, said: SchedulerMessage) -> Verdict:
+    # The scheduler names a device that a node lacks, unless a DeviceClass serves it.
+    if case.capacity and said.passes_over(case.capacity.missing_devices):
+        case.capacity = case.capacity.without_devices
+    if case.capacity and case.capacity.knows_volumes:
+        said.lasting = [each for each in said.lasting if not each.is_about_bound_volume]
     request = requested_memory(case.spec)
     pod = f"The pod requests {describe_bytes(request)} and" if request else "The pod"
+    is_too_large = case.capacity is not None and not _has_room(case.capacity, request)
+    if said.said and not (
+        said.is_about_nodes or said.looks_permanent or said.waits_for_claimed_devices or is_too_large
+    ):
+        return _held_by_scheduler(case, said)
     if waiting := _room_will_come(case, said, request, pod):
         return waiting
     reply = autoscalers.latest_reply(case)
@@ -79,6 +94,8 @@ def _unschedulable(case: Case, said: SchedulerMessage) -> Verdict:
         advice = advice or "Lower its requests, loosen its selectors, or add a node that suits it."
     else:
         advice = "Without the nodes' sizes, a full cluster cannot be told from one that is too small."
+        if said.has_unnamed_taint:
+            advice += " The scheduler does not name the taints, which may pass: see kubectl describe nodes."
         advice = " ".join(filter(None, (advice, _plugin_advice(said.devices), _lasting_advice(said))))
         what = f"{pod} waits for room on a node ({said})"
         return _waiting(Cause.WAITING_FOR_CAPACITY, what, advice, sure=False, reply=reply)
@@ -86,6 +103,13 @@ def _unschedulable(case: Case, said: SchedulerMessage) -> Verdict:
         what += f"; {_AUTOSCALER_SAYS[reply.answer]}"
     sure = case.capacity is not None or (refused and said.looks_permanent)
     return _waiting(Cause.NO_NODE_FITS, what, advice, sure=sure, reply=reply)
+
+
+def _held_by_scheduler(case: Case, said: SchedulerMessage) -> Verdict:
+    name = clean(text(case.spec, "schedulerName"), 63)
+    scheduler = f'scheduler "{name}"' if name else "its scheduler"
+    advice = "It names no node. Look at the pod's group and queue, and their Events."
+    return _waiting(Cause.WAITING_FOR_CAPACITY, f"The pod is held by {scheduler}: {said}", advice, sure=False)
 
 
 def _has_room(capacity: Capacity, request: int) -> bool:
@@ -127,8 +151,7 @@ def _lasting_reasons_cover(capacity: Capacity, said: SchedulerMessage, request: 
     """
     if not said.lasting:
         return False
-    rooms = capacity.rooms if isinstance(capacity, Survey) else ()
-    large_enough = sum(room >= request for room in rooms)
+    large_enough = sum(room >= request for room in capacity.rooms)
     return said.looks_permanent or 0 < large_enough <= sum(each.nodes for each in said.lasting)
 
 
@@ -145,7 +168,8 @@ def _plugin_advice(devices: Sequence[str]) -> str:
 def _node_coming(case: Case, reply: Reply, pod: str) -> Verdict | None:
     overdue = case.now - (reply.since or case.now) > NODE_PATIENCE_SECONDS
     if reply.answer is Answer.COMING and not (case.capacity and overdue):
-        return _waiting(Cause.WAITING_FOR_NODE, f"{pod} waits for a node that the autoscaler is adding", reply=reply)
+        what = f"{pod} waits for a node that the autoscaler is adding"
+        return replace(_waiting(Cause.WAITING_FOR_NODE, what, reply=reply), node_is_promised=True)
     # A full group's nodes exist, unless they are still booting, and the survey found none that suits the pod.
     may_fit_group = reply.answer is Answer.GROUP_FULL and not (case.capacity and (overdue or reply.rules_out_a_group))
     if reply.answer is Answer.HELD_BACK or may_fit_group:
@@ -159,7 +183,7 @@ def _node_coming(case: Case, reply: Reply, pod: str) -> Verdict | None:
 
 def _nothing_fits(capacity: Capacity, request: int) -> tuple[str, str]:
     node = capacity.largest
-    if isinstance(capacity, Survey) and capacity.missing_devices:
+    if capacity.missing_devices:
         device = clean(capacity.missing_devices[0], 130)
         advice = "Check that the device plugin for it runs on the nodes that have the device, or add such a node."
         return f"No node can take the pod: it requests {device}, which no node offers", advice
@@ -167,8 +191,9 @@ def _nothing_fits(capacity: Capacity, request: int) -> tuple[str, str]:
         what = f"No node can take the pod: {capacity.obstacle or 'none is eligible'}"
         return what, "Check its nodeSelector, affinity, tolerations and requests, or add a node that suits it."
     show = one_unit(request, node.allocatable, node.reserved)
+    which = " that its volumes allow" if capacity.knows_volumes else ""
     what = (
-        f"No node can hold the pod: it requests {show(request)}, and the largest eligible node, "
+        f"No node{which} can hold the pod: it requests {show(request)}, and the largest eligible node, "
         f"{clean(node.name, 253)}, has {show(node.allocatable)} allocatable"
     )
     taken = show(node.reserved) if node.reserved else "none"

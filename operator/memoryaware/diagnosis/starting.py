@@ -6,9 +6,11 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import MI, describe_bytes
 from memoryaware.api.size import Role
 from memoryaware.api.text import clean
-from memoryaware.diagnosis.reading import MAX_TEXT, Case, Container, Event, quote, text
+from memoryaware.diagnosis.reading import Case, Event, quote
 from memoryaware.diagnosis.units import one_unit
 from memoryaware.diagnosis.verdict import Remedy, Shortage, Verdict
+from memoryaware.views.container import Container
+from memoryaware.views.fields import MAX_TEXT, text
 
 # Doubling a limit of 2048 bytes is useless. Runtimes start reliably with this much.
 WORKABLE_FLOOR = 32 * MI
@@ -63,6 +65,12 @@ _PART_THAT_FAILED = {
     "FailedPrepareDynamicResources": "devices",
     "NetworkNotReady": "network",
 }
+_NO_REASON = re.compile(r'Back-off pulling image "[^"]{0,600}"|Error: \w{1,40}')
+_NOISE = re.compile(
+    r'time="[^"]{0,60}" |\b[0-9a-f]{32,64}\b|^Error: |rpc error: code = \w{1,30} desc = |(?<=\d):\d{4,5}(?=->)'
+    r'|(?:Back-off pulling|Failed to (?:pull|inspect|pull and unpack)) image "[^"]{0,600}": (?:ErrImagePull: )?',
+    re.IGNORECASE,
+)
 _MISSING = re.compile(r"not found|non-existent|couldn't find key|hostPath type check failed")
 
 
@@ -151,10 +159,14 @@ def start_failure(case: Case, container: Container) -> Verdict | None:
     return _not_started(case, container, detail, *map(str, hooks[-1:] if case.quotes_logs else ()))
 
 
+def _unless_it_may_be_memory(detail: str) -> Confidence:
+    return Confidence.SUSPECTED if _MAYBE_TOO_SMALL.search(detail) else Confidence.CONFIRMED
+
+
 def _not_started(case: Case, container: Container, detail: str, *evidence: str) -> Verdict:
     return Verdict(
         Cause.START_FAILED,
-        Confidence.CONFIRMED,
+        _unless_it_may_be_memory(detail),
         Remedy.FIX,
         f"{container.title} could not be started{case.on_node}" + (detail and f": {detail}"),
         wrong_architecture(case) if "exec format error" in detail else _CHECK_START,
@@ -199,6 +211,8 @@ def _image_unavailable(case: Case, container: Container) -> Verdict:
         hint = "that is not a valid image name"
     elif container.waiting == "ErrImageNeverPull":
         hint = "it is not on the node, and imagePullPolicy is Never"
+    own = _pull_error(case, container)
+    hint = f"{hint} ({own})" if hint and own else hint or own
     named = f'image "{clean(image, 200)}"' if image else "its image"
     return Verdict(
         Cause.IMAGE_UNAVAILABLE,
@@ -212,11 +226,21 @@ def _image_unavailable(case: Case, container: Container) -> Verdict:
     )
 
 
+def _pull_error(case: Case, container: Container) -> str:
+    """The runtime's own reason. While the kubelet backs off, only an Event may still have it."""
+    messages = (*(each.message for each in reversed(_failed_events(case, container))), container.waiting_message)
+    return next((_stable(each) for each in messages if each and not _NO_REASON.fullmatch(each)), "")
+
+
+def _stable(message: str) -> str:
+    """Without what differs at each of the kubelet's tries, or only wraps the reason."""
+    return _tail(_NOISE.sub("", message[:MAX_TEXT]))
+
+
 def _cannot_create(case: Case, container: Container) -> Verdict:
     messages = (container.waiting_message, *(each.message for each in reversed(_failed_events(case, container))))
     message = next(filter(None, messages), "")
-    # Timestamps and container IDs differ at each of the kubelet's tries.
-    detail = _tail(re.sub(r'time="[^"]*" |\b[0-9a-f]{32,64}\b|^Error: ', "", message))
+    detail = _stable(message)
     was_refused = container.waiting == "RunContainerError" and "OCI runtime" in message
     if was_refused or (container.waiting in _CREATE_REASONS and _CANNOT_EXECUTE.search(message[:MAX_TEXT])):
         return _not_started(case, container, detail)
@@ -224,7 +248,7 @@ def _cannot_create(case: Case, container: Container) -> Verdict:
     is_config = container.waiting == "CreateContainerConfigError"
     return Verdict(
         Cause.CONFIG_ERROR,
-        Confidence.CONFIRMED,
+        _unless_it_may_be_memory(detail),
         Remedy.WAIT,
         f"{container.title} cannot be created" + (detail and f": {detail}"),
         "Create what is missing, and the pod starts by itself." if missing and is_config else "Fix the pod template.",
@@ -247,11 +271,14 @@ def _held_up(case: Case) -> Verdict | None:
     if not events:
         return None
     part = _PART_THAT_FAILED[events[-1].reason]
+    # A timeout of the whole mount follows the error that caused it.
+    specific = [each for each in events if "timed out waiting for the condition" not in each.message] or events
+    reason = _stable(specific[-1].message)
     return Verdict(
         Cause.CONFIG_ERROR,
         Confidence.SUSPECTED,
         Remedy.WAIT,
-        f"The kubelet{case.on_node} cannot set up the pod's {part}, and keeps trying",
-        _NO_ADDRESS_ADVICE if _NO_ADDRESS.search(events[-1].message) else "Read the pod's Events for the error.",
+        f"The kubelet{case.on_node} cannot set up the pod's {part}, and keeps trying" + (reason and f": {reason}"),
+        _NO_ADDRESS_ADVICE if _NO_ADDRESS.search(events[-1].message) else "It starts by itself once that is mended.",
         (str(events[-1]),),
     )

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause, Confidence
+from memoryaware.api.spec import Memory
 
 SIGKILL_EXIT = 137
 
@@ -33,6 +34,14 @@ class Capacity(NamedTuple):
     """The eligible node with the most room."""
     obstacle: str = ""
     """With no eligible node: what rules them out (selector, taints, CPU, GPUs)."""
+    rooms: tuple[int, ...] = ()
+    """The room on each eligible node."""
+    missing_devices: tuple[str, ...] = ()
+    """Extended resources that the pod requests and no node at all offers."""
+    without_devices: "Capacity | None" = None
+    """What the survey finds if dynamic resource allocation serves those, since no node lists such a device."""
+    knows_volumes: bool = False
+    """Only the nodes that can reach the pod's volumes were surveyed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +74,14 @@ class Options:
     cap: int | None = None
     quote_logs: bool = True
     """If false, no verdict holds a line of a log, a termination message or a probe's output."""
+    heap_follows: bool = False
+    shm_follows: bool = False
+    """These two say that more memory comes with a larger heap, or a larger /dev/shm."""
+
+    @classmethod
+    def of(cls, memory: Memory, cap: int | None, quote_logs: bool = True) -> Self:
+        follows = memory.heap == "Follow", memory.shm == "Follow"
+        return cls(memory.error_patterns, memory.on_zero_exit == "Accept", cap, quote_logs, *follows)
 
 
 class Remedy(StrEnum):
@@ -88,6 +105,16 @@ class Shortage(NamedTuple):
     """Bytes that it is known to need: reported usage, a failed allocation, a runtime's floor."""
 
 
+class Full(NamedTuple):
+    """A heap or /dev/shm that was full, and that grows with the limit."""
+
+    kind: str
+    size: int
+    """In bytes; 0 if no flag shows it."""
+    may_be_overruled: bool = False
+    """A flag that is hidden in the image may be the one in force."""
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     cause: Cause
@@ -109,6 +136,11 @@ class Verdict:
     """Kills that do not decide the outcome: a native sidecar's, or one accepted by `onZeroExit`."""
     queue_quota: int = 0
     """If the pod requests more memory than its Kueue queue has in all: what the queue has, in bytes."""
+    full: Full | None = None
+    node_is_promised: bool = False
+    """An autoscaler is adding a node for it."""
+    memory_is_no_obstacle: bool = False
+    """The scheduler ruled out no node for its memory."""
 
     @property
     def more_memory_helps(self) -> bool:
@@ -128,6 +160,7 @@ class LogRequest(NamedTuple):
     container: str
     previous: bool
     """It waits to restart, so the run that failed is the previous one."""
+    run_id: str = ""
 
 
 class Needs(NamedTuple):

@@ -26,9 +26,11 @@ class Mount(NamedTuple):
     def advice(self) -> str:
         if claim := text(self.volume, "persistentVolumeClaim", "claimName"):
             return f'Enlarge claim "{clean(claim, 253)}", or delete files from it.'
+        in_memory = text(self.volume, "emptyDir", "medium") == "Memory"
         if size := dig(self.volume, "emptyDir", "sizeLimit"):
-            return f"Raise its sizeLimit of {clean(str(size), 20)}, or write less to it."
-        if text(self.volume, "emptyDir", "medium") == "Memory":
+            counted = " Its files count against the memory limit, which must hold them too." if in_memory else ""
+            return f"Raise its sizeLimit of {clean(str(size), 20)}, or write less to it.{counted}"
+        if in_memory:
             return "It is held in memory and has no sizeLimit. Put it on disk, or write less to it."
         if "emptyDir" in self.volume:
             return "It is on the node's disk. Request ephemeral-storage, or use a PersistentVolumeClaim."
@@ -53,7 +55,8 @@ def full_volume(case: Case, container: Container, line: str) -> FullVolume:
     if not container.spec:
         return FullVolume("ran out of disk space", "Enlarge the volume that it writes to.", is_known=False)
     if paths or not mounts:
-        return FullVolume("filled its own filesystem, which is the node's disk,", _NODE_DISK, is_known=True)
+        # With no path, it may be /dev/shm, or a kernel table that is reported in the same words.
+        return FullVolume("filled its own filesystem, which is the node's disk,", _NODE_DISK, is_known=bool(paths))
     if len(mounts) == 1:
         return FullVolume(f"ran out of disk space, probably in volume {mounts[0]},", mounts[0].advice, is_known=False)
     listed = ", ".join(map(str, mounts[:4])) + (" and others" if len(mounts) > 4 else "")

@@ -4,10 +4,10 @@ import heapq
 from collections.abc import Sequence
 from itertools import islice
 
+from memoryaware.memory.fitting import Amounts
 from memoryaware.replay.policies import Attempt, Outcome, Policy, bounded
 from memoryaware.replay.results import BYTE_SECONDS_PER_GIB_HOUR, Result
 from memoryaware.replay.traces import Task
-from memoryaware.sizing.fitting import Amounts
 
 
 def replay_in_flight(tasks: Sequence[Task], policy: Policy, in_flight: int, cap: int) -> Result:

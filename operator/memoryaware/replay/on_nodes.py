@@ -1,4 +1,4 @@
-"""A replay on nodes of limited memory: requests decide what runs at once, and a node that runs out evicts."""
+"""A replay on nodes of limited memory and cores: requests decide what runs at once, and a node that runs out evicts."""
 
 import heapq
 from collections import deque
@@ -8,23 +8,32 @@ from itertools import count, groupby
 from typing import NamedTuple
 
 from memoryaware.api.quantity import MI
+from memoryaware.memory.fitting import Amounts
 from memoryaware.replay.policies import Attempt, Outcome, Policy, bounded
 from memoryaware.replay.results import BYTE_SECONDS_PER_GIB_HOUR, Result
 from memoryaware.replay.traces import SAMPLE_SECONDS, Task
-from memoryaware.sizing.fitting import Amounts
 
+# Where CPUs are not counted, this stands in for them.
 PODS_PER_NODE = 32
+_KUBELET_MAX_PODS = 110
 
 
 class Nodes(NamedTuple):
     number: int
     memory: int
     """Of each, in bytes."""
+    cpus: int = 0
+    """The cores of each; 0 if CPUs are not counted."""
+
+    def millicores_for(self, task: Task) -> int:
+        """Nextflow's default is one core. A task that asks for more than a node has gets a whole node."""
+        return round(1000 * min(task.cpus or 1, self.cpus))
 
 
 @dataclass(eq=False, slots=True)
 class _Node:
     requested: int = 0
+    millicores: int = 0
     used: int = 0
     pods: list["_Pod"] = field(default_factory=list)
 
@@ -64,6 +73,7 @@ def replay_on_nodes(tasks: Sequence[Task], policy: Policy, nodes: Nodes, cap: in
 class _Replay:
     def __init__(self, tasks: Sequence[Task], policy: Policy, nodes: Nodes, cap: int) -> None:
         self._tasks, self._policy, self._memory, self._cap = tasks, policy, nodes.memory, cap
+        self._shape, self._max_pods = nodes, _KUBELET_MAX_PODS if nodes.cpus else PODS_PER_NODE
         self._nodes = [_Node() for _ in range(min(nodes.number, len(tasks)))]
         self._retries: deque[tuple[int, Amounts]] = deque()
         self._started = 0
@@ -92,14 +102,17 @@ class _Replay:
     def _schedule(self) -> None:
         self._has_new_room = False
         while self._retries or self._started < len(self._tasks):
-            free = (node for node in self._nodes if len(node.pods) < PODS_PER_NODE)
+            position = self._retries[0][0] if self._retries else self._started
+            millicores = self._shape.millicores_for(self._tasks[position])
+            most = 1000 * self._shape.cpus - millicores
+            free = (node for node in self._nodes if len(node.pods) < self._max_pods and node.millicores <= most)
             node = min(free, key=lambda each: each.requested, default=None)
             if node is None:
                 return
             if self._retries:
-                position, size = self._retries[0]
+                size = self._retries[0][1]
             else:
-                position, size = self._started, bounded(self._policy.first_size(self._tasks[self._started]), self._cap)
+                size = bounded(self._policy.first_size(self._tasks[position]), self._cap)
             if node.requested + size.request > self._memory:
                 return
             if self._retries:
@@ -109,6 +122,7 @@ class _Replay:
             pod = _Pod(position, size, node, _steps(self._tasks[position], size.limit), self._now, self._now)
             node.pods.append(pod)
             node.requested += size.request
+            node.millicores += millicores
             heapq.heappush(self._changes, (self._now, next(self._order), pod))
 
     def _advance(self, pod: _Pod) -> None:
@@ -144,6 +158,7 @@ class _Replay:
         pod.ended = self._has_new_room = True
         pod.node.pods.remove(pod)
         pod.node.requested -= pod.size.request
+        pod.node.millicores -= self._shape.millicores_for(self._tasks[pod.position])
         attempt = Attempt(pod.position, self._tasks[pod.position], pod.size, outcome, used, self._now - pod.started)
         self._policy.ended(attempt)
         if outcome is Outcome.SUCCEEDED:

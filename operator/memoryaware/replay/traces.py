@@ -1,54 +1,53 @@
 """Reading tasks from a Nextflow trace file, or from a plain table of requests, peaks and runtimes."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from memoryaware.api.quantity import MI
-from memoryaware.replay.units import parse_count, parse_curve, parse_duration, parse_size, parse_start
+from memoryaware.api.quantity import KI, MI
+from memoryaware.replay.records import STATUSES, TraceError, records
+from memoryaware.replay.units import NOT_GIVEN, parse_count, parse_curve, parse_duration, parse_size, parse_start
 
 SAMPLE_SECONDS = 2
 INPUT_SIZE_COLUMN = "input_bytes"
 
 _CURVE_COLUMN = "mib_every_2_s"
-_MISSING = frozenset({"", "-", "na", "n/a", "nan", "null", "none"})
 _SUCCESSFUL = frozenset({"COMPLETED", "CACHED"})
-_UNSUCCESSFUL = frozenset({"FAILED", "ABORTED", "NEW", "SUBMITTED", "RUNNING"})
 _LINES_BEFORE_HEADER = 20
+_NO_UNIT = "is too small, since a number with no unit means bytes: write the unit, as in 16 GB"
 # The names that each column goes by, the preferred one first.
 _NEEDED = {
     "process": ("process", "name"),
-    "requested": ("requested_bytes", "memory"),
     "peak": ("peak_bytes", "peak_rss", _CURVE_COLUMN),
     "runtime": ("runtime_seconds", "realtime", "duration", _CURVE_COLUMN),
 }
 _OPTIONAL = {
+    "requested": ("requested_bytes", "memory"),
     "status": ("status",),
     "start": ("start", "submit"),
     "name": ("name",),
     "attempt": ("attempt",),
     "curve": (_CURVE_COLUMN,),
+    "cpus": ("cpus",),
 }
 
 
 T = TypeVar("T")
 
 
-class TraceError(ValueError):
-    """One line that says where the file is wrong."""
-
-
 class Task(NamedTuple):
     process: str
     requested: int
+    """0 in a trace that has no requests at all."""
     peak: int
     seconds: float
     input_size: int | None = None
     curve: tuple[int, ...] = ()
     """Its use in Mi, every `SAMPLE_SECONDS`. Most traces have only the peak."""
+    cpus: float | None = None
+    """The cores that it asked for."""
 
 
 class Trace(NamedTuple):
@@ -72,7 +71,7 @@ class _Row:
         return TraceError(f"line {self.line}, column {self.heading(column)}: {self.text(column)[:40]!r} {problem}")
 
     def number(self, column: str, parse: Callable[[str], T]) -> T | None:
-        if self.text(column).lower() in _MISSING:
+        if self.text(column).lower() in NOT_GIVEN:
             return None
         try:
             return parse(self.text(column))
@@ -86,8 +85,11 @@ def parse_trace(text: str, input_size_column: str | None = None, *, input_sizes:
     skipped: Counter[str] = Counter()
     rows = list(_rows(text, input_size_column))
     first_requests = _first_requests(rows)
+    has_requests = any(row.text("requested").lower() not in NOT_GIVEN for row in rows)
     for row in rows:
         task = _task(row, first_requests, input_sizes)
+        if has_requests and isinstance(task, Task) and not task.requested:
+            task = "without a memory request"
         if isinstance(task, str):
             skipped[task] += 1
         elif task.process.lower() == "total" and task.peak == sum(each.peak for _, each in started):
@@ -116,7 +118,7 @@ def _first_requests(rows: list[_Row]) -> dict[str, float | None]:
 def _task(row: _Row, first_requests: dict[str, float | None], input_sizes: bool) -> Task | str:
     """The row's task, or the reason to leave it out."""
     status = row.text("status").upper()
-    if status in _UNSUCCESSFUL:
+    if status in STATUSES - _SUCCESSFUL:
         return "that did not succeed"
     if "status" in row.columns and status not in _SUCCESSFUL:
         raise row.error("status", "is not a Nextflow status such as COMPLETED, CACHED or FAILED")
@@ -131,24 +133,33 @@ def _task(row: _Row, first_requests: dict[str, float | None], input_sizes: bool)
     peak, seconds = (max(curve) * MI, len(curve) * SAMPLE_SECONDS) if curve else _peak_and_runtime(row)
     if row.number("attempt", parse_count) != 1:
         requested = first_requests.get(row.text("name")) or requested
-    if not requested:
-        return "without a memory request"
+    # Someone who writes a table by hand may mean GB.
+    if requested and requested < MI:
+        raise row.error("requested", _NO_UNIT)
+    if peak and peak < KI:
+        raise row.error("peak", _NO_UNIT)
     if peak is None or seconds is None:
         return "without a peak or a runtime"
-    return Task(
-        process, round(requested), round(peak), seconds, None if input_size is None else round(input_size), curve
-    )
+    input_bytes, cpus = None if input_size is None else round(input_size), row.number("cpus", parse_count)
+    return Task(process, round(requested or 0), round(peak), seconds, input_bytes, curve, cpus)
 
 
 def _peak_and_runtime(row: _Row) -> tuple[float | None, float | None]:
     if _CURVE_COLUMN in (row.heading("peak"), row.heading("runtime")):
         return None, None
     bare_unit = 1 if row.heading("runtime") == "runtime_seconds" else 0.001
+    # Nextflow's raw traces count milliseconds, and give no size a unit.
+    if (
+        bare_unit < 1
+        and row.text("peak").endswith(("B", "i"))
+        and re.fullmatch(r"[0-9.]*[1-9][0-9.]*", row.text("runtime")[:30])
+    ):
+        raise row.error("runtime", "has no unit: write it as in 90s, or name the column runtime_seconds")
     return row.number("peak", parse_size), row.number("runtime", lambda text: parse_duration(text, bare_unit))
 
 
 def _rows(text: str, input_size_column: str | None) -> Iterator[_Row]:
-    lines = io.StringIO(text.replace("\ufeff", ""), newline=None).readlines()
+    lines = io.StringIO(text.replace("\ufeff", "")).readlines()
     position, delimiter, header = _find_header(lines)
     columns = _columns(
         header, _NEEDED | _OPTIONAL | {"input": tuple(_headings([input_size_column or INPUT_SIZE_COLUMN]))}
@@ -160,21 +171,18 @@ def _rows(text: str, input_size_column: str | None) -> Iterator[_Row]:
             )
     if input_size_column and "input" not in columns:
         raise TraceError(f"line {position + 1}: no column {input_size_column[:40]!r} for the input sizes")
-    # A long task's curve is one cell, of more than the 128KiB that the csv module allows by default.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(lines[position + 1 :], delimiter=delimiter, skipinitialspace=True)
-    try:
-        for raw in reader:
-            line, cells = position + 1 + reader.line_num, [" ".join(cell.split()) for cell in raw]
-            if not any(cells) or cells[0].startswith("#") or _headings(cells) == header:
-                continue
-            if len(cells) <= max(columns.values()):
-                raise TraceError(f"line {line}, column {header[len(cells)]}: the row ends before it")
-            if any(cells[len(header) :]):
-                raise TraceError(f"line {line}, column {len(header) + 1}: the header has only {len(header)} columns")
-            yield _Row(line, cells, header, columns)
-    except csv.Error as error:
-        raise TraceError(f"line {position + 1 + reader.line_num}: {error}") from None
+    for line, raw in records(lines[position + 1 :], position + 2, header, delimiter):
+        cells = [" ".join(cell.split()) for cell in raw]
+        if not any(cells) or cells[0].startswith("#") or _headings(cells) == header:
+            continue
+        if len(cells) <= max(columns.values()):
+            raise TraceError(f"line {line}, column {header[len(cells)]}: the row ends before it")
+        if any(cells[len(header) :]):
+            raise TraceError(
+                f"line {line}, column {len(header) + 1}: the header has only {len(header)} columns; "
+                "if a tag holds the separator, which Nextflow does not quote, leave trace.sep at a tab"
+            )
+        yield _Row(line, cells, header, columns)
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:

@@ -110,6 +110,12 @@ class Container:
         return self.exit is not None and not self.exit.is_failure
 
     @property
+    def was_oom_killed(self) -> bool:
+        """In this run or the last, as the kubelet or the node agent reports."""
+        by_kubelet = any(end and end.reason == "OOMKilled" for end in (self.exit, self.earlier))
+        return by_kubelet or bool(self.report and self.report.kills)
+
+    @property
     def facts(self) -> tuple[str, ...]:
         name = f'Container "{self.name}"'
         if self.exit:

@@ -5,6 +5,7 @@ from memoryaware.api.quantity import parse_bytes
 
 # Twice what the kubelet keeps of a termination message. It bounds the cost of every pattern.
 MAX_TEXT = 8192
+_SEQUENCES = (list, tuple)
 
 
 def dig(value: object, *path: str) -> object:
@@ -13,7 +14,8 @@ def dig(value: object, *path: str) -> object:
     return value
 
 
-# `mapping` and `text` repeat the loop of `dig`: they run a hundred times for each pod, and a call doubles their cost.
+# `mapping`, `objects` and `text` repeat the loop of `dig`: they run a hundred times for each pod, and a call doubles
+# their cost.
 def mapping(value: object, *path: str) -> Json:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
@@ -21,8 +23,9 @@ def mapping(value: object, *path: str) -> Json:
 
 
 def objects(value: object, *path: str) -> list[Json]:
-    found = dig(value, *path)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list | tuple) else []
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, _SEQUENCES) else []
 
 
 def strings(value: object, *path: str) -> list[str]:
@@ -50,6 +53,11 @@ def memory(value: object, *path: str) -> int:
 
 def condition(holder: object, kind: str) -> Json:
     return next((each for each in objects(holder, "status", "conditions") if each.get("type") == kind), {})
+
+
+def event_subject(event: object) -> Json:
+    """For an Event of either API group."""
+    return mapping(event, "involvedObject") or mapping(event, "regarding")
 
 
 def status_of(found: Json) -> str:

@@ -49,6 +49,8 @@ class JobView:
         owners = (each for each in owners_of(metadata) if each.is_controller and each.is_batch_job)
         self.batch_job_uid = next((each.uid for each in owners if each.name == self.name), None)
         """That of the plain Job of the same name that owns it now."""
+        self.is_taken_over = self.batch_job_uid is not None and names.POLICY_LABEL in labels
+        """A policy gave us that Job. Its author never chose our rules, so it keeps those of a Job."""
         made_for, _, uid = annotations.get(names.RUNS_JOB_ANNOTATION, "").partition("/")
         self.made_for_uid: str | None = uid if uid and made_for == self.name else None
         """That of the plain Job for which we made it. That Job may be gone."""

@@ -117,7 +117,7 @@ class PodView:
         self.size = _shared(pod.size)
         # None while no agent has reported on this pod.
         self.growable = pod.growable if names.REPORT_ANNOTATION in pod.annotations else None
-        leaving = pod.terminating or names.STOPPED_ANNOTATION in pod.annotations
+        leaving = pod.terminating or pod.stop_mark is not None
         # A quiet pod is plainly running, and a plan need not read its details.
         self.quiet = self.running and not leaving and _is_uneventful(pod)
         self.starting = bool(pod.node) and pod.phase == "Pending" and not leaving and _is_plainly_starting(pod)
@@ -182,12 +182,10 @@ def _is_plainly_starting(pod: Pod) -> bool:
 
 
 def _is_uneventful(pod: Pod) -> bool:
-    if _is_marked(pod) or any(each.waiting or each.exit for each in pod.mains):
-        return False
-    if any(each.earlier or (each.waiting and each.exit) for each in pod.containers):
+    if _is_marked(pod) or pod.had_a_break:
         return False
     reports = pod.report.containers.values() if pod.report else ()
-    return not any(each.kills or each.near_limit or each.braked_at for each in reports)
+    return not any(each.has_news for each in reports)
 
 
 def _waiting_kind(pod: Pod) -> str:

@@ -2,6 +2,7 @@
 
 import zlib
 
+import lz4.block
 import orjson
 
 from memoryaware.api.base import Json
@@ -32,10 +33,12 @@ class Packed:
             raise TooDeepError(f"is nested more than {MAX_DEPTH} levels deep") from None
         self.size = len(text)
         """In bytes, as JSON."""
+        # Unlike pods, these are few and may be large, so zlib's smaller result is worth its time.
         self._compressed = zlib.compress(text, 1)
 
     def unpack(self) -> Json:
-        return unpack(self._compressed)
+        value: Json = orjson.loads(zlib.decompress(self._compressed))
+        return value
 
 
 def without_managed_fields(body: Json) -> Json:
@@ -45,9 +48,15 @@ def without_managed_fields(body: Json) -> Json:
 
 def pack_pod(body: Json) -> bytes:
     """Bare bytes, since there may be tens of thousands. A pod's schema bounds its depth."""
-    return zlib.compress(orjson.dumps(without_managed_fields(body)), 1)
+    return compress(orjson.dumps(without_managed_fields(body)))
+
+
+def compress(text: bytes) -> bytes:
+    """Every pod event comes through here, and zlib would double the cost of each. Nothing is stored in this format."""
+    packed: bytes = lz4.block.compress(text)
+    return packed
 
 
 def unpack(packed: bytes) -> Json:
-    value: Json = orjson.loads(zlib.decompress(packed))
+    value: Json = orjson.loads(lz4.block.decompress(packed))
     return value

@@ -4,6 +4,7 @@ It takes any input, however incomplete: a field that is missing or mistyped read
 first use.
 """
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from memoryaware.api.size import Role, Size, size_in_force, size_of
 from memoryaware.api.timestamps import parse_time
 from memoryaware.views.container import Container, Exit, read_containers
 from memoryaware.views.fields import dig, integer, mapping, objects, status_of, strings, text
+
+_VPA_SET_MEMORY = re.compile(r"Pod resources updated by ([a-z0-9.-]{1,253}): .*\bmemory\b")
 
 
 class Owner(NamedTuple):
@@ -48,11 +51,8 @@ def owners_of(metadata: Json) -> list[Owner]:
 class Pod:
     def __init__(self, body: Json) -> None:
         self.body = body
-        self.metadata, self.spec, self.status = (
-            mapping(body, "metadata"),
-            mapping(body, "spec"),
-            mapping(body, "status"),
-        )
+        self.metadata = mapping(body, "metadata")
+        self.spec, self.status = mapping(body, "spec"), mapping(body, "status")
         self.name, self.uid = text(self.metadata, "name"), text(self.metadata, "uid")
         self.namespace = text(self.metadata, "namespace")
         self.labels, self.annotations = mapping(self.metadata, "labels"), mapping(self.metadata, "annotations")
@@ -69,7 +69,7 @@ class Pod:
     def reason(self) -> str:
         return text(self.status, "reason")
 
-    @property
+    @cached_property
     def created_at(self) -> float | None:
         return parse_time(self.metadata.get("creationTimestamp"))
 
@@ -113,6 +113,11 @@ class Pod:
         return integer(self.spec, "activeDeadlineSeconds")
 
     @property
+    def stop_mark(self) -> object:
+        """Why we stopped it. We delete the pod or lower its deadline too, so a mark without either is not ours."""
+        return self.annotations.get(names.STOPPED_ANNOTATION) if self.terminating or self.active_deadline == 1 else None
+
+    @property
     def scheduler(self) -> str:
         return text(self.spec, "schedulerName") or "default-scheduler"
 
@@ -143,6 +148,12 @@ class Pod:
         return {name: each.peak for name, each in self.report.containers.items() if each.peak} if self.report else {}
 
     @property
+    def vertical_autoscaler(self) -> str:
+        """The name of the VerticalPodAutoscaler that set its memory, if one did."""
+        found = _VPA_SET_MEMORY.match(text(self.annotations, "vpaUpdates"))
+        return found[1] if found else ""
+
+    @property
     def growable(self) -> str:
         """The containers that may grow in place, with commas between them."""
         return text(self.annotations, names.GROWABLE_ANNOTATION)
@@ -161,13 +172,33 @@ class Pod:
         """The containers that have ended, by name."""
         return {each.name: ended for each in self.containers if (ended := each.terminated)}
 
+    @property
+    def had_a_break(self) -> bool:
+        """A main container waits or has ended, or any has run before. This is cheaper than reading `containers`."""
+        mains = objects(self.status, "containerStatuses")
+        for each in (*objects(self.status, "initContainerStatuses"), *mains):
+            if mapping(each, "lastState", "terminated"):
+                return True
+        return any(mapping(each, "state", "terminated") or text(each, "state", "waiting", "reason") for each in mains)
+
     def finished_at(self, now: float) -> float:
         """When its last container ended. A node's clock may be ahead of ours, and a failed start is dated 1970."""
+        return min(now, self._last_end or now)
+
+    @cached_property
+    def _last_end(self) -> float:
         created = self.created_at or 1
         # Read directly: for most pods this is all that is wanted of their containers.
         statuses = (*objects(self.status, "initContainerStatuses"), *objects(self.status, "containerStatuses"))
         times = (parse_time(dig(each, "state", "terminated", "finishedAt")) for each in statuses)
-        return min(now, max((time for time in times if time and time >= created), default=now))
+        return max((time for time in times if time and time >= created), default=0)
+
+    @property
+    def main_seconds(self) -> float:
+        """The longest run of a main container that has ended: without the pull of images, and init containers."""
+        ends = (mapping(each, "state", "terminated") for each in objects(self.status, "containerStatuses"))
+        spans = ((parse_time(each.get("startedAt")), parse_time(each.get("finishedAt"))) for each in ends)
+        return max((end - start for start, end in spans if start and end), default=0)
 
     @cached_property
     def size(self) -> Size:

@@ -1,1 +1,1 @@
-"""The real planning and write code, in a small world whose every step a seed decides. See docs/promises.md."""
+"""The real planning and write code, in a world whose every step a seed decides. See docs/architecture.md#promises."""

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from memoryaware.api import names
+from memoryaware.api.settings import Settings
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
 from memoryaware.cluster.informer import Informer
@@ -16,7 +17,6 @@ from memoryaware.controller.informers.related import Related
 from memoryaware.controller.informers.unlabelled_pods import find_unlabelled_pods
 from memoryaware.controller.jobs.metrics import JobMetrics
 from memoryaware.controller.runtime.metrics import Metrics
-from memoryaware.planning.snapshot import Settings
 
 _METRICS = JobMetrics(Metrics())
 

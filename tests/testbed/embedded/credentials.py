@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 _DIRECT = f"https://{GATEWAY}:{API_PORT}"
 
 
-def for_control_plane(folder: Path, relay_port: int, modern_ca: bool) -> None:
-    authority = _authority(folder, modern_ca)
+def for_control_plane(folder: Path, relay_port: int) -> None:
+    authority = _authority(folder)
     authority.new_key("tokens")
     hosts = ["127.0.0.1", "localhost", GATEWAY, KUBERNETES_SERVICE, "kubernetes.default.svc"]
     authority.issue("apiserver", "kube-apiserver", hosts=hosts)
@@ -35,7 +35,7 @@ def for_server(folder: Path, host: str) -> tuple[Path, Path, Path]:
     return *authority.issue(f"server-{uuid.uuid4().hex}", "server", hosts=[host]), authority.certificate
 
 
-def _authority(folder: Path, modern: bool = False) -> "Authority":
+def _authority(folder: Path) -> "Authority":
     from testbed.embedded.pki import Authority  # here, so that the cluster's own long-lived processes stay small
 
-    return Authority(folder / "pki", modern)
+    return Authority(folder / "pki")

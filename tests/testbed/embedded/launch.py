@@ -55,9 +55,7 @@ def find(name: str) -> EmbeddedCluster | None:
     return EmbeddedCluster(folder) if registry.is_running(folder) and (folder / "orders.sock").exists() else None
 
 
-def start(
-    name: str, version: str, nodes: Sequence[int], controller_qps: int, owner: int | None, modern_ca: bool = False
-) -> EmbeddedCluster:
+def start(name: str, version: str, nodes: Sequence[int], controller_qps: int, owner: int | None) -> EmbeddedCluster:
     _fetch(version)
     settings = Settings(
         folder=registry.folder_of(name),
@@ -70,7 +68,7 @@ def start(
     )
     # Not in the cluster's folder, which a keeper that fails takes with it.
     with tempfile.TemporaryFile("a+") as keeper_log:
-        keeper = _start_keeper(settings, version, modern_ca, keeper_log)
+        keeper = _start_keeper(settings, version, keeper_log)
         try:
             cluster = wait_for(lambda: find(name) or keeper.poll() is not None, 60, "the cluster's namespaces")
             if not isinstance(cluster, EmbeddedCluster):
@@ -98,7 +96,7 @@ def _fetch(version: str) -> None:
         from_apt.result()
 
 
-def _start_keeper(settings: Settings, version: str, modern_ca: bool, log: IO[str]) -> subprocess.Popen[bytes]:
+def _start_keeper(settings: Settings, version: str, log: IO[str]) -> subprocess.Popen[bytes]:
     folder = settings.folder
     lock = registry.claim(folder.name)
     try:
@@ -106,7 +104,7 @@ def _start_keeper(settings: Settings, version: str, modern_ca: bool, log: IO[str
             settings.save()
             (folder / "logs").mkdir()
             link_clients(folder, version)
-            credentials.for_control_plane(folder, listener.getsockname()[1], modern_ca)
+            credentials.for_control_plane(folder, listener.getsockname()[1])
             for node in settings.nodes:
                 config = folder / node.name / "config"
                 node_config.write(config, node, seen_at=config, plugins=settings.kubernetes / "lib/cni")

@@ -80,6 +80,7 @@ def _kubelet(config: Path, own_kernel: bool) -> dict[str, object]:
         "resolvConf": "",
         # Ask nothing of the host.
         "failSwapOn": False,
+        "failCgroupV1": False,
         "makeIPTablesUtilChains": False,
         "maxOpenFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
         "oomScoreAdj": -999 if own_kernel else 0,

@@ -12,39 +12,24 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-_CA_USAGE = x509.KeyUsage(
-    digital_signature=True,
-    key_cert_sign=True,
-    crl_sign=True,
-    content_commitment=False,
-    key_encipherment=False,
-    data_encipherment=False,
-    key_agreement=False,
-    encipher_only=False,
-    decipher_only=False,
-)
-
 
 class Authority:
     """Keeps its files in one folder, and creates itself there on first use.
 
-    Unless it is `modern`, it has no key usage and no key identifiers, like the CAs of older clusters. Go clients accept
-    that, and Python 3.13's default context does not.
+    It has no key usage and no key identifiers, like the CAs of older clusters. Go clients accept that, and
+    Python 3.13's default context does not.
     """
 
-    def __init__(self, folder: Path, modern: bool = False) -> None:
-        self._folder, self._modern = folder, modern
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self.certificate = folder / "ca.crt"
         self._name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "testbed")])
         if self.certificate.exists():
             self._key = serialization.load_pem_private_key((folder / "ca.key").read_bytes(), None)
-            extensions = x509.load_pem_x509_certificate(self.certificate.read_bytes()).extensions
-            self._modern = any(each.value == _CA_USAGE for each in extensions)
         else:
             folder.mkdir()
             self._key = self.new_key("ca")
-            critical = [x509.BasicConstraints(ca=True, path_length=0), *([_CA_USAGE] if modern else [])]
-            self._sign("ca", self._name, self._key, critical, [])
+            self._sign("ca", self._name, self._key, [x509.BasicConstraints(ca=True, path_length=0)], [])
 
     def new_key(self, stem: str) -> ec.EllipticCurvePrivateKey:
         key = ec.generate_private_key(ec.SECP256R1())
@@ -96,11 +81,7 @@ class Authority:
             not_valid_before=now - timedelta(days=1),
             not_valid_after=now + timedelta(days=365),
         )
-        identifiers = [
-            x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
-            x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
-        ]
-        for extension in critical + optional + (identifiers if self._modern else []):
+        for extension in critical + optional:
             builder = builder.add_extension(extension, critical=extension in critical)
         signed = builder.sign(self._key, hashes.SHA256())
         (self._folder / f"{stem}.crt").write_bytes(signed.public_bytes(serialization.Encoding.PEM))

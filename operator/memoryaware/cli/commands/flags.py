@@ -56,6 +56,19 @@ def chosen_target() -> "Target":
     return Target(**click.get_current_context().meta.get("target", {}))
 
 
+def _check_encoding(context: click.Context, option: click.Parameter, value: str) -> str:
+    try:
+        "a".encode(value)
+    except (LookupError, ValueError):
+        raise click.BadParameter("must be an encoding such as windows-1252, shift_jis or utf-16-le") from None
+    return value
+
+
+def encoding_flag(of_what: str) -> Callable[[F], F]:
+    text = f"Of {of_what}, if not UTF-8; as in windows-1252."
+    return click.option("--encoding", default="utf-8", metavar="NAME", callback=_check_encoding, help=text)
+
+
 output_flag = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="Print it for a program.")
 job_argument = click.argument("job", shell_complete=completion.job_names)
 

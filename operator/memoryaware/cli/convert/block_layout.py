@@ -1,34 +1,35 @@
 """Writes a change into ordinary YAML, keeping its comments, quotes, indents and order of keys."""
 
 import io
-import re
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+from ruamel.yaml.util import load_yaml_guess_indent
 
 from memoryaware.cli.convert.conversion import SKIPPED
+from memoryaware.cli.yaml_values import unquoted
 
-_KEY_THEN_CHILD = re.compile(r"^( *)[^\s#-][^\n#]*:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*( *)(- +)?\S", re.MULTILINE)
+
+class _AsTyped(VersionedResolver):
+    """Takes every scalar for text, which ruamel writes back as it was. It would respell numbers, times and null."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        is_text = kind is ScalarNode and value not in ("", "<<")
+        return super().resolve(kind, value, (False, False) if is_text else implicit)
 
 
 def edit(document: str, before: list[Any], after: list[Any]) -> str:
     """`before` is what the text holds, as plain data. Raises ruamel's YAMLError, as for a key that is given twice."""
-    editor, written = _editor_for(document), io.StringIO()
-    editor.dump_all(_updated(list(editor.load_all(document)), before, after), written)
+    editor, written = YAML(), io.StringIO()
+    editor.Resolver, editor.preserve_quotes, editor.width = _AsTyped, True, 2**30
+    loaded, indent, offset = load_yaml_guess_indent(document, yaml=editor)
+    editor.indent(mapping=offset or 2, sequence=indent, offset=offset)
+    editor.dump_all(_updated([loaded], before, after), written)
     return written.getvalue()
-
-
-def _editor_for(document: str) -> YAML:
-    """One that writes with the document's own indents."""
-    pairs = [(len(child) - len(key), len(dash)) for key, child, dash in _KEY_THEN_CHILD.findall(document)]
-    step = next((offset for offset, dash in pairs if offset > 0 and not dash), 2)
-    offset, dash = next(((offset, dash) for offset, dash in pairs if offset >= 0 and dash), (0, 2))
-    editor = YAML()
-    editor.preserve_quotes = True
-    editor.width = 2**30
-    editor.indent(mapping=step, sequence=offset + dash, offset=offset)
-    return editor
 
 
 def _updated(written: Any, before: Any, after: Any) -> Any:
@@ -37,7 +38,7 @@ def _updated(written: Any, before: Any, after: Any) -> Any:
             written.pop(key, None)
         for key, value in after.items():
             if key not in before:
-                written.insert(_position_for(key, written), key, value)
+                written.insert(_position_for(key, written), key, _quoted(value))
             elif before[key] != value:
                 written[key] = _updated(written.get(key), before[key], value)
         return written
@@ -48,7 +49,16 @@ def _updated(written: Any, before: Any, after: Any) -> Any:
             elif before[position] != after[position]:
                 written[position] = _updated(written[position], before[position], after[position])
         return written
-    return after
+    return _quoted(after)
+
+
+def _quoted(value: Any) -> Any:
+    """A new value, with quotes around text that kubectl would take for a number."""
+    if isinstance(value, dict):
+        return {key: _quoted(each) for key, each in value.items()}
+    if isinstance(value, str):
+        return value if unquoted(value) == value else DoubleQuotedScalarString(value)
+    return str(value) if type(value) is int else value
 
 
 def _position_for(key: str, holder: CommentedMap) -> int:

@@ -11,7 +11,6 @@ from memoryaware.views.fields import mapping, objects, text
 
 SKIPPED = object()
 """Stands in a list for an object that is left out, so that the others keep their positions for the layout's editors."""
-ONLY_ON_A_JOB = ("selector", "manualSelector", "managedBy")
 
 _BATCH_KINDS = ("Job", "CronJob")
 _ENDINGS = ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")

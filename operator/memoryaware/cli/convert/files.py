@@ -1,5 +1,6 @@
 """A file's way through a conversion: its objects are converted as plain data, and then written in their own layout."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,34 +8,34 @@ from typing import Any
 from ruamel.yaml.error import YAMLError
 
 from memoryaware.api.quantity import MI
-from memoryaware.cli import documents, manifests
+from memoryaware.cli import documents, manifests, text_files
 from memoryaware.cli.convert import block_layout, flow_layout
 from memoryaware.cli.convert.conversion import SKIPPED, Conversion
 from memoryaware.cli.convert.forward import Forward
 from memoryaware.cli.convert.undo import Undo
-from memoryaware.cli.documents import Source
 from memoryaware.cli.errors import CliError
 from memoryaware.cli.terminal import note, serialize
+from memoryaware.cli.text_files import Source
 
 MAX_FILE_BYTES = 2 * MI
 
 _DOCUMENT_MARK = re.compile(r"^((?:---|\.\.\.)(?:[ \t]+(?:#.*)?)?(?:\n|\Z))", re.MULTILINE)
 
 
-def convert_file(path: str, cap: str, managed_by: bool, output: str | None, rerun: bool = False) -> str:
+def convert_file(path: str, encoding: str, cap: str, managed_by: bool, output: str | None, rerun: bool) -> str:
     manifests.parse_cap(cap)
-    source = documents.read_source(path, MAX_FILE_BYTES)
+    source = text_files.read_source(path, MAX_FILE_BYTES, encoding)
     return _apply(Forward(source.name, rerun, cap, managed_by), source, output)
 
 
-def undo_file(path: str, output: str | None, rerun: bool = False) -> str:
-    source = documents.read_source(path, MAX_FILE_BYTES)
+def undo_file(path: str, encoding: str, output: str | None, rerun: bool) -> str:
+    source = text_files.read_source(path, MAX_FILE_BYTES, encoding)
     return _apply(Undo(source.name, rerun), source, output)
 
 
 def _apply(conversion: Conversion, source: Source, output: str | None) -> str:
     as_json = documents.parse_json(source)
-    plain = as_json or documents.parse_yaml(source)
+    plain = as_json or documents.parse(source)
     try:
         if as_json or output == "json":
             values = _copied([each for each in plain if each is not None])
@@ -42,13 +43,15 @@ def _apply(conversion: Conversion, source: Source, output: str | None) -> str:
             result = _serialized(_copied(values), output or "json")
         else:
             result = "".join(_convert_text(conversion, source))
-    except (TypeError, RecursionError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         form = output or ("json" if as_json else "yaml")
         raise CliError(f"{source.name} cannot be written as {form.upper()}: {error}") from error
     if not conversion.converted and conversion.notes:
         raise CliError(f"{source.name} holds nothing to convert: {conversion.notes[0]}")
     if not conversion.converted:
-        raise documents.nothing_found(source, conversion.wanted, list(documents.objects_in(plain)))
+        raise documents.nothing_found(
+            source.name, conversion.wanted, (each["kind"] for each in documents.objects_in(plain))
+        )
     for line in conversion.notes:
         note(f"note: {line}")
     return result
@@ -64,6 +67,7 @@ def _copied(value: Any) -> Any:
 
 
 def _serialized(values: list[Any], form: str) -> str:
+    json.dumps(values, allow_nan=False)  # kubectl refuses .inf and .nan
     if form == "yaml":
         return "---\n".join(serialize(each, form) for each in values)
     return serialize(values[0] if len(values) == 1 else {"apiVersion": "v1", "kind": "List", "items": values}, form)
@@ -83,7 +87,7 @@ def _convert_text(conversion: Conversion, source: Source) -> Iterator[str]:
 
 
 def _convert_document(conversion: Conversion, document: Source, line: int) -> str:
-    before = documents.parse_yaml(document)
+    before = documents.parse(document)
     after = _copied(before)
     conversion.visit(after)
     if after == before:
@@ -103,6 +107,6 @@ def _convert_document(conversion: Conversion, document: Source, line: int) -> st
 
 def _reads_as(document: Source, wanted: list[Any]) -> bool:
     try:
-        return documents.parse_yaml(document) == wanted
+        return documents.parse(document) == wanted
     except CliError:
         return False

@@ -1,4 +1,4 @@
-"""Writes a change into a document in braces, as KYAML is. A YAML writer would put all of it on one line."""
+"""Writes a change into a document in braces, as KYAML is. ruamel would drop its comments and its layout."""
 
 import json
 import re
@@ -92,4 +92,4 @@ def _lines(entries: dict[str, Any], indent: str) -> str:
 
 
 def _key(key: str) -> str:
-    return key if _PLAIN_KEY.fullmatch(str(key)) else json.dumps(key)
+    return key if _PLAIN_KEY.fullmatch(key) else json.dumps(key)

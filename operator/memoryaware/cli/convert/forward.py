@@ -1,31 +1,17 @@
 """A Job becomes a MemoryAwareJob, or opts in through managedBy. A note names whatever will then behave differently."""
 
-import json
 from collections.abc import Iterator
-
-from pydantic import ValidationError
 
 from memoryaware.api import names
 from memoryaware.api.base import Json
-from memoryaware.api.size import containers_of, size_of
-from memoryaware.api.spec import Spec
+from memoryaware.api.size import size_of
 from memoryaware.cli import manifests
-from memoryaware.cli.convert.conversion import (
-    ONLY_ON_A_JOB,
-    Conversion,
-    annotations_of,
-    detach,
-    is_batch,
-    job_in,
-    subject_of,
-)
-from memoryaware.views.fields import mapping, objects, text
-from memoryaware.views.validation import describe_error, find_problem
+from memoryaware.cli.convert.conversion import Conversion, annotations_of, detach, is_batch, job_in, subject_of
+from memoryaware.views.batch_job import annotation_for, pod_lifetime_volumes
+from memoryaware.views.fields import mapping, text
 
-_MAX_ANNOTATION = f"{names.GROUP}/max"
-_MISSING_LIMITS_ANNOTATION = f"{names.GROUP}/missing-limits"
-_BUILT_IN_CONTROLLER = "kubernetes.io/job-controller"
-_OUR_FIELDS = {field.alias or name for name, field in Spec.model_fields.items()}
+_MAX_ANNOTATION = annotation_for("max")
+_MISSING_LIMITS_ANNOTATION = annotation_for("missingLimits")
 
 
 class Forward(Conversion):
@@ -40,9 +26,13 @@ class Forward(Conversion):
 
     def convert(self, body: Json) -> None:
         subject, job = subject_of(body), job_in(body)
-        if problem := _problem(body, job, self._cap):
+        path = "spec.jobTemplate." if body["kind"] == "CronJob" else ""
+        if problem := _malformed(body, job, path):
             raise self.refusal(body, problem)
-        spec = job["spec"]
+        spec, where = job["spec"], f"{self._file_name}: {subject}: {path}"
+        manifests.check_fields(spec, where, is_plain_job=True)
+        given = {key: value for key, value in spec.items() if value is not None}
+        manifests.read_spec(given | {"memory": {"max": self._cap}}, where)
         manifests.check_cap(self._cap, spec["template"]["spec"], subject)
         stays_a_job = (
             self._managed_by
@@ -62,20 +52,20 @@ class Forward(Conversion):
             spec["managedBy"] = names.MANAGED_BY
             _section(_section(job, "metadata"), "annotations")[_MAX_ANNOTATION] = self._cap
         else:
-            manifests.drop(body, "spec", ONLY_ON_A_JOB)
+            manifests.drop(body, "spec", manifests.ONLY_ON_A_JOB)
             body["apiVersion"], body["kind"] = names.API_VERSION, names.JOB_KIND
             _section(spec, "memory")["max"] = self._cap
 
 
 def _is_queued(body: Json) -> bool:
     keys = (*mapping(body, "metadata", "labels"), *annotations_of(body))
-    return any(str(key).startswith("kueue.x-k8s.io/") for key in keys)
+    return any(key.startswith("kueue.x-k8s.io/") for key in keys)
 
 
 def _differences(job: Json, stays_a_job: bool) -> Iterator[str]:
     spec = job["spec"]
     pod = spec["template"]["spec"]
-    if pod.get("restartPolicy") == "OnFailure" and (volumes := _pod_lifetime_volumes(pod)):
+    if pod.get("restartPolicy") == "OnFailure" and (volumes := pod_lifetime_volumes(pod)):
         yield (
             f"restarts in place today (OnFailure), which keeps what is in {_listed('volume', volumes)}. From now on "
             "every retry is a new pod, where an emptyDir starts empty: keep checkpoints on a PersistentVolumeClaim."
@@ -97,42 +87,21 @@ def _differences(job: Json, stays_a_job: bool) -> Iterator[str]:
         yield "is suspended. If a queue such as Kueue is to resume it, use --managed-by: queues resume only Jobs."
 
 
-def _pod_lifetime_volumes(pod: Json) -> list[str]:
-    mounted = {text(mount, "name") for each, _ in containers_of(pod) for mount in objects(each.get("volumeMounts"))}
-    # A volume with no source is an emptyDir.
-    scratch = (
-        each for each in objects(pod.get("volumes")) if each.keys() & {"emptyDir", "ephemeral"} or len(each) == 1
-    )
-    return [text(each, "name") for each in scratch if text(each, "name") in mounted]
-
-
 def _listed(noun: str, found: list[str]) -> str:
     return f"{noun}{'s' * (len(found) > 1)} " + ", ".join(f'"{each[:63]}"' for each in found[:10])
 
 
-def _problem(body: Json, job: Json, cap: str) -> str:
-    prefix = "spec.jobTemplate." if body["kind"] == "CronJob" else ""
+def _malformed(body: Json, job: Json, path: str) -> str:
     spec, metadata = job.get("spec"), job.get("metadata") or {}
     if body.get("apiVersion") != "batch/v1":
         return "apiVersion: must be batch/v1"
     if not isinstance(spec, dict):
-        return f"{prefix}spec: must be an object"
+        return f"{path}spec: must be an object"
     if not isinstance(metadata, dict) or not isinstance(metadata.get("annotations") or {}, dict):
-        return f"{prefix}metadata: it and its annotations must be objects"
+        return f"{path}metadata: it and its annotations must be objects"
     if not (text(body, "metadata", "name") or text(body, "metadata", "generateName")):
         return "metadata.name: is required"
-    if spec.get("managedBy") not in (None, names.MANAGED_BY, _BUILT_IN_CONTROLLER):
-        return f"{prefix}spec.managedBy: {str(spec['managedBy'])[:80]} runs it already"
-    if unknown := [key for key in spec if key not in _OUR_FIELDS and key not in ONLY_ON_A_JOB]:
-        return f"{prefix}spec.{str(unknown[0])[:80]}: is not a field that the operator knows"
-    given = {key: value for key, value in spec.items() if value is not None}
-    try:
-        # Strictly, as the API server will: to it, "20" is not a number.
-        ours = json.dumps(given | {"memory": {"max": cap}}, default=str, skipkeys=True)
-        problem = find_problem(Spec.model_validate_json(ours, strict=True))
-    except ValidationError as error:
-        problem = describe_error(error, "spec")
-    return prefix + problem if problem else ""
+    return ""
 
 
 def _section(holder: Json, key: str) -> Json:

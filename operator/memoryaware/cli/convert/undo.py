@@ -1,4 +1,7 @@
-"""`convert --undo`: back to Jobs and CronJobs that Kubernetes runs by itself."""
+"""`convert --undo`: back to Jobs and CronJobs that Kubernetes runs by itself.
+
+It adds `restartPolicy: Never` or `completionMode: Indexed` where a Job needs them to behave the same.
+"""
 
 import json
 import re
@@ -6,15 +9,7 @@ import re
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.cli import manifests
-from memoryaware.cli.convert.conversion import (
-    Conversion,
-    annotations_of,
-    detach,
-    is_batch,
-    is_live,
-    job_in,
-    subject_of,
-)
+from memoryaware.cli.convert.conversion import Conversion, annotations_of, detach, is_batch, is_live, job_in, subject_of
 from memoryaware.views.fields import mapping, objects, text
 
 _ONLY_OURS = ("memory", "disruptionLimit", "pendingTimeoutSeconds", "finishedPodsLimit")
@@ -39,7 +34,7 @@ class Undo(Conversion):
                 f"Use kubectl replace for {subject}: kubectl apply removes managedBy only if kubectl apply set it. "
                 "Jobs that it has already made still need the operator."
             )
-        if variables := sorted(set(_OUR_VARIABLE.findall(_as_text(mapping(job, "spec", "template"))))):
+        if variables := sorted(set(_OUR_VARIABLE.findall(json.dumps(mapping(job, "spec", "template"))))):
             self.notes.append(f"{subject} uses {', '.join(variables[:5])}, which only the operator sets.")
         if is_batch(body):
             del job["spec"]["managedBy"]
@@ -75,9 +70,9 @@ class Undo(Conversion):
         body["apiVersion"], body["kind"] = "batch/v1", "Job"
 
 
-def _is_setting(annotation: object) -> bool:
+def _is_setting(annotation: str) -> bool:
     """An opt-out from policies is no part of a conversion, and must stay."""
-    return str(annotation).startswith(f"{names.GROUP}/") and annotation != names.IGNORE_ANNOTATION
+    return annotation.startswith(f"{names.GROUP}/") and annotation != names.IGNORE_ANNOTATION
 
 
 def _reason_for_indexes(spec: Json) -> str:
@@ -85,9 +80,5 @@ def _reason_for_indexes(spec: Json) -> str:
         return field
     if any(rule.get("action") == "FailIndex" for rule in objects(mapping(spec, "podFailurePolicy").get("rules"))):
         return "FailIndex"
-    template = _as_text(spec["template"])
+    template = json.dumps(spec["template"])
     return next((each for each in ("JOB_COMPLETION_INDEX", names.COMPLETION_INDEX) if each in template), "")
-
-
-def _as_text(template: Json) -> str:
-    return json.dumps(template, default=str, skipkeys=True)

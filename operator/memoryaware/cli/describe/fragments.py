@@ -6,17 +6,18 @@ import textwrap
 from memoryaware.api.base import Json
 from memoryaware.cli import documents
 from memoryaware.cli.errors import CliError
+from memoryaware.cli.text_files import Source
 from memoryaware.views.fields import mapping, objects, text
 
 _BOUNDARY = re.compile(r"^(?:```.*|(?:\S[^\n]{0,200}?)?[$#%>❯] {0,3}(?:kubectl|oc|k) .*)$", re.MULTILINE)  # noqa: RUF001
-_LEFT_OUT = re.compile(r"^[ \t]{0,80}[\[(<]?(?:\.{3,9}|…|snip)[\])>]?[ \t\r]{0,80}$", re.MULTILINE)
+_LEFT_OUT = re.compile(r"^[ \t]{0,80}[\[(<]?(?:\.{3,9}|…|snip)[\])>]?[ \t]{0,80}$", re.MULTILINE)
 _MANIFEST = re.compile(r"^[ \t]{0,80}\"?(?:kind|apiVersion)\"?:", re.MULTILINE)
 _OF_A_STATUS = re.compile(r"\b(?:phase|[cC]ontainerStatuses|state|lastState)\"?:")
 _PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 _MOST_PARTS = 50
 
 
-def read_fragments(source: documents.Source) -> list[Json]:
+def read_fragments(source: Source) -> list[Json]:
     """Empty if a manifest in it is broken: the rest alone could give a wrong verdict."""
     found: list[Json] = []
     for part in _BOUNDARY.split(_LEFT_OUT.sub("", source.text), _MOST_PARTS):
@@ -24,7 +25,7 @@ def read_fragments(source: documents.Source) -> list[Json]:
         if not (is_manifest or _OF_A_STATUS.search(part)):
             continue
         try:
-            values = documents.parse(documents.Source(source.name, textwrap.dedent(part)))
+            values = documents.parse(Source(source.name, textwrap.dedent(part)))
         except CliError:
             if is_manifest:
                 return []

@@ -5,24 +5,38 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from memoryaware.api.base import Json
-from memoryaware.api.policy import Mode
+from memoryaware.api.policy import CLUSTER_POLICY_NAME, Mode
 from memoryaware.api.quantity import GI, format_quantity, parse_bytes
 from memoryaware.cli.report.model import Row
 from memoryaware.views.fields import dig
 
 MAX_COMMANDS = 10
+_SHRINK = "--shrink requests"
 # A file can hold any text as a namespace, and these commands are for pasting into a shell.
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
-def advise(rows: Sequence[Row], policies: Mapping[str, list[Json]], has_operator: bool) -> tuple[str, list[str]]:
+def advise(
+    rows: Sequence[Row], policies: Mapping[str, Mapping[str, Json]], has_operator: bool
+) -> tuple[str, list[str]]:
     """A sentence, and the commands that follow it, for the worst namespace first."""
     by_namespace: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows:
         if not row.is_memory_aware_job and (not row.namespace or _NAMESPACE.fullmatch(row.namespace)):
             by_namespace[row.namespace].append(row)
-    purpose = "have work that runs out of memory come back with more"
-    commands = [flags for each, its in by_namespace.items() if (flags := _assist(each, its, policies.get(each, [])))]
+    raising, lowering = [], []
+    for namespace, its in by_namespace.items():
+        specs = [*policies.get(namespace, {}).values()]
+        if command := _assist(namespace, its, specs):
+            raising.append(command)
+        elif _could_save(its):
+            lowering.append(_shrink(namespace, its, policies.get(namespace, {})))
+    commands = raising + lowering
+    aims = (
+        "have work that runs out of memory come back with more" * bool(raising),
+        "lower the requests of work that uses less" * any(each.endswith(_SHRINK) for each in commands),
+    )
+    purpose = ", and ".join(filter(None, aims))
     if not commands:
         purpose = "keep the cause of each failure for 30 days, without changing any pod"
         commands = [
@@ -44,12 +58,30 @@ def _assist(namespace: str, rows: Sequence[Row], policies: Sequence[Json]) -> st
         return ""
     acting = [each for each in policies if each.get("mode") != Mode.OBSERVE]
     cap = max((parse_bytes(dig(each, "memory", "max")) or 0 for each in acting), default=0)
-    if acting and all(row.sizes.suggested <= cap for row in short):
+    if acting and all(row.sizes.suggested_amount <= cap for row in short):
         return ""
-    # Room for two doublings, since a kill says only that the need is larger.
-    wanted = max(GI, *(max(4 * row.sizes.written, 2 * row.sizes.suggested) for row in short))
     mode = "--mode assist " if policies and not acting else ""
-    return _command(namespace, f"{mode}--max {format_quantity(1 << (wanted - 1).bit_length())}")
+    return _command(namespace, f"{mode}--max {_cap_for(short)}" + f" {_SHRINK}" * _could_save(rows))
+
+
+def _shrink(namespace: str, rows: Sequence[Row], policies: Mapping[str, Json]) -> str:
+    # A namespace's first policy of its own takes nothing over from the cluster's.
+    if cap := dig(policies, CLUSTER_POLICY_NAME, "memory", "max"):
+        return _command(namespace, f"--max {format_quantity(parse_bytes(cap) or GI)} {_SHRINK}")
+    is_acting = any(each.get("mode") != Mode.OBSERVE for each in policies.values())
+    start = "" if is_acting else f"{'--mode assist ' * bool(policies)}--max {_cap_for(rows)} "
+    return _command(namespace, f"{start}{_SHRINK}")
+
+
+def _could_save(rows: Sequence[Row]) -> bool:
+    """Enough to be worth the risk of evictions: a tenth of what is reserved."""
+    return 10 * sum(row.totals.could_save or 0 for row in rows) > sum(row.totals.reserved or 0 for row in rows)
+
+
+def _cap_for(rows: Sequence[Row]) -> str:
+    """Room for two doublings, since a kill says only that the need is larger."""
+    wanted = max(GI, *(max(4 * row.sizes.written.reach, 2 * row.sizes.suggested_amount) for row in rows))
+    return format_quantity(1 << (wanted - 1).bit_length())
 
 
 def _command(namespace: str, flags: str) -> str:

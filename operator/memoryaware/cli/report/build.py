@@ -1,37 +1,42 @@
 """From stored objects to rows: first the histories, then the pods that they lack, then the Jobs without pods."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from memoryaware.accounting.activity import date_of, failure_of, last_failures, written_sizes
+from memoryaware.accounting.activity import date_of, failure_of, written_sizes
 from memoryaware.accounting.cost import EndedPod, end_of, ended_pod
-from memoryaware.admission.identity import Identity, identify, is_ignored
-from memoryaware.admission.job_identity import identify_job, template_pod
-from memoryaware.admission.outcome import sizes_before_growth
-from memoryaware.admission.raised import raised_of
 from memoryaware.api import names
 from memoryaware.api.activity import MAX_MESSAGE, Activity, RecentFailure
 from memoryaware.api.base import Json
 from memoryaware.api.causes import BLOCKING_CAUSES, Cause, Confidence
-from memoryaware.api.profile import History
 from memoryaware.api.size import Role, Size
 from memoryaware.api.text import clean, count_of
 from memoryaware.api.timestamps import parse_time
 from memoryaware.cli.report.judging import Judge, memory_aware_job_of
 from memoryaware.cli.report.model import Row
 from memoryaware.cli.report.progress import ShowProgress
-from memoryaware.cli.report.sizes import outcomes_of, sizes_of
+from memoryaware.cli.report.prometheus.names import PastNames
+from memoryaware.cli.report.prometheus.pods import PastPod, take_pods, take_samples
+from memoryaware.cli.report.prometheus.series import Past
+from memoryaware.cli.report.rows import RowMaker
+from memoryaware.cli.report.sizes import Outcome
 from memoryaware.cli.report.store import JOB, POD, Store
 from memoryaware.cli.report.workload import CausesByDay, Workload
 from memoryaware.diagnosis import Remedy, Shortage, Verdict
-from memoryaware.sizing.learning import DamagedProfile, read_profile
-from memoryaware.views.fields import condition, dig, integer, mapping, objects, status_of, text
+from memoryaware.memory import Sampled, TaskMemory, measured
+from memoryaware.policies.engines import UNKNOWN
+from memoryaware.policies.identity import Identity, identify, is_ignored
+from memoryaware.policies.job_identity import identify_job, template_pod
+from memoryaware.policies.policies import policy_for
+from memoryaware.policies.work import work_for
+from memoryaware.views.fields import condition, dig, integer, objects, status_of, text
 from memoryaware.views.pod import Pod
+from memoryaware.views.raised import size_as_written
 
 # Stands where a cause would, in the list of a workload's failures. It is not counted as one.
 EVIDENCE_GONE = "EvidenceGone"
@@ -46,9 +51,21 @@ class _OwnJob(NamedTuple):
     """None if its tasks have sizes of their own."""
 
 
+class _Placed(NamedTuple):
+    """A pod whose workload is known."""
+
+    pod: Pod
+    identity: Identity
+    is_observed: bool
+    """An operator that keeps the workload's history would have counted it."""
+    written: Size | None
+    sampled: Sampled | None
+
+
 class Builder:
-    def __init__(self, store: Store, now: float, since: float, knows_all_nodes: bool) -> None:
-        self._store, self._now, self._since = store, now, since
+    def __init__(self, store: Store, now: float, since: float, knows_all_nodes: bool, past: Past | None = None) -> None:
+        self._store, self._past, self._now, self._since = store, past, now, since
+        self._rows, self._names = RowMaker(store), PastNames(store)
         self._judge = Judge(store, now, knows_all_nodes)
         self._workloads: dict[tuple[str, str], Workload] = {}
         self._failed_pods: Counter[tuple[str, str]] = Counter()
@@ -58,20 +75,22 @@ class Builder:
         self.oldest_pod: float | None = None
         self.oldest_day: str | None = None
         """Of any history."""
-        self.damaged_profiles: set[str] = set()
-        self.damaged_pods = 0
+        self.damaged_profiles = self._rows.damaged_profiles
+        self.damaged_pods = self.unseen_ends = self.unrecognised_pods = 0
 
     def rows(self, progress: ShowProgress) -> list[Row]:
-        for kind, step, add in (
-            (names.PROFILE_KIND, "Adding up the histories", self._add_profile),
-            (POD, "Judging the pods", self._add_pod),
-            (JOB, "Checking the Jobs", self._add_job),
-        ):
+        def each_of(kind: str, step: str, add: Callable[[Json], None]) -> None:
             total = self._store.count(kind)
             for done, body in enumerate(self._store.objects(kind)):
                 if done % 200 == 0:
                     progress(step, done, total)
                 add(body)
+
+        each_of(names.PROFILE_KIND, "Adding up the histories", self._add_profile)
+        each_of(POD, "Judging the pods", self._add_live_pod)
+        if self._past:
+            self._add_past_pods(self._past, progress)
+        each_of(JOB, "Checking the Jobs", self._add_job)
         rows = list(self._finish(progress))
         return sorted(rows, key=lambda row: ([-each for each in row.totals.badness], row.namespace, row.workload))
 
@@ -104,7 +123,7 @@ class Builder:
         facts = self._store.jobs.get((namespace, name))
         return _OwnJob(body, identify_job(body, facts.cron_job if facts else None), None if has_own_sizes else size)
 
-    def _add_pod(self, body: Json) -> None:
+    def _add_live_pod(self, body: Json) -> None:
         pod = Pod(body)
         if _size_of(pod) is None:
             self.damaged_pods += 1
@@ -120,30 +139,71 @@ class Builder:
         if owner:
             self._workload_of_job[pod.namespace, owner.uid or owner.name] = workload
             self._failed_pods[pod.namespace, owner.uid or owner.name] += pod.phase == "Failed" or pod.terminating
-        ended_at = end_of(pod, self._now)
+        is_changed = names.RAISED_ANNOTATION in pod.annotations or names.GROWN_ANNOTATION in pod.annotations
+        placed = _Placed(
+            pod,
+            identity,
+            is_observed=bool(job_name) or not (is_ignored(pod) or bool(facts and facts.ignored)),
+            written=job.written if job else size_as_written(pod, self._now) if is_changed else None,
+            sampled=take_samples(self._past, pod) if self._past else None,
+        )
+        self._add_pod(workload, placed, lambda: self._judge.verdict(pod, job.body if job else None))
+
+    def _add_past_pods(self, past: Past, progress: ShowProgress) -> None:
+        self._names.learn(self._workloads)
+        total = sum(map(len, past.pods.values()))
+        for done, each in enumerate(take_pods(past, self._now)):
+            if done % 200 == 0:
+                progress("Judging the pods that are gone", done, total)
+            self._add_past_pod(each)
+
+    def _add_past_pod(self, past: PastPod) -> None:
+        pod = past.pod
+        identity, job = self._names.identify(past)
+        if identity is None:
+            return
+        workload = self._workload(pod.namespace, identity.profile, identity.workload)
+        if job:
+            key = pod.namespace, text(job, "metadata", "uid") or text(job, "metadata", "name")
+            self._workload_of_job[key] = workload
+            self._failed_pods[key] += pod.phase == "Failed"
+        if self._add_pod(workload, _Placed(pod, identity, True, None, past.sampled), lambda: past.verdict):
+            self.unseen_ends += past.is_end_unseen
+            self.unrecognised_pods += identity.engine is UNKNOWN
+
+    def _add_pod(self, workload: Workload, placed: _Placed, judge: Callable[[], Verdict]) -> bool:
+        """False if it is too old, or the history has counted it."""
+        pod, ended_at = placed.pod, end_of(placed.pod, self._now)
         if pod.ended:
             self.oldest_pod = min(self.oldest_pod or ended_at, ended_at)
+        workload.note_cores(pod)
         if ended_at < self._since:
-            return
-        is_observed = job_name or not (is_ignored(pod) or (facts and facts.ignored))
-        if pod.ended and is_observed and workload.has_recorded(pod.created_at, ended_at):
-            return
-        verdict = self._judge.verdict(pod, job.body if job else None)
-        written, rescued = _our_part(pod, job, self._now)
-        ended = ended_pod(pod, verdict, self._now, written=written, rescued=rescued)
-        if ended.written or not workload.recorded_to:
+            return False
+        is_recorded = pod.ended and placed.is_observed and workload.has_recorded(pod.created_at, ended_at)
+        if is_recorded and not placed.sampled:
+            return False
+        verdict = judge()
+        ended = ended_pod(pod, verdict, self._now, written=placed.written, sampled=placed.sampled)
+        if is_recorded:
+            # The operator may have had no peak for it.
+            self._learn(workload, ended, verdict, placed)
+            return False
+        has_opted_out = not placed.is_observed or (pod.namespace, workload.name) in self._store.opted_out
+        if not placed.is_observed:
+            workload.opted_out_at = max(workload.opted_out_at, pod.created_at or 0)
+        if ended.written or has_opted_out or not workload.recorded_to:
             workload.set_written(written_sizes(ended.written or ended.size), pod.created_at or 0)
         if pod.ended:
             workload.totals.add_pod(ended)
-            self._add_outcome(workload, ended, verdict, pod, identity)
+            self._add_outcome(workload, ended, verdict, placed)
         else:
             workload.totals.pods += 1
-        self._add_trouble_so_far(workload, ended, verdict, pod, identity)
+        self._add_trouble_so_far(workload, ended, verdict, placed)
+        return True
 
-    def _add_trouble_so_far(
-        self, workload: Workload, ended: EndedPod, verdict: Verdict, pod: Pod, identity: Identity
-    ) -> None:
+    def _add_trouble_so_far(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
         """What the phase hides: a pod that cannot start, and a container that died in a pod that went on."""
+        pod = placed.pod
         if not pod.ended and verdict.cause in BLOCKING_CAUSES:
             at = self._now
         elif not pod.ended and verdict.remedy not in (Remedy.WAIT, Remedy.NONE):
@@ -156,13 +216,28 @@ class Builder:
         if at >= self._since and (verdict.cause in BLOCKING_CAUSES or not workload.has_recorded(pod.created_at, at)):
             workload.totals.causes[str(verdict.cause)] += 1
             trouble = replace(ended, finished_at=at, cause=verdict.cause, message=verdict.message)
-            self._add_outcome(workload, trouble, verdict, pod, identity)
+            self._add_outcome(workload, trouble, verdict, placed)
 
-    def _add_outcome(self, workload: Workload, ended: EndedPod, verdict: Verdict, pod: Pod, identity: Identity) -> None:
+    def _add_outcome(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
         if ended.failed:
             workload.add_failure(failure_of(ended))
             self.causes_by_day[date_of(ended.finished_at)][str(ended.cause)] += 1
-        workload.outcomes += outcomes_of(ended, verdict, pod.peaks, identity)
+        self._learn(workload, ended, verdict, placed)
+        pod = placed.pod
+        if policy := policy_for(self._rows.policies(pod.namespace), pod.labels, placed.identity.workload):
+            workload.policy = policy
+
+    def _learn(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
+        pod, identity = placed.pod, placed.identity
+        figures = measured(pod, ended.seconds, placed.sampled)
+        # A history's own peaks go before those that only its pods have.
+        if figures.peaks and (not workload.recorded_to or workload.peaks_from in ("", figures.peaks_from)):
+            workload.note_peak(figures.peaks_from, ended.finished_at)
+        if verdict.cause is Cause.COMPLETED or verdict.more_memory_helps:
+            work = work_for(pod, identity, None, ended.written or ended.size, has_siblings=False)
+            # Prometheus keeps no commands, so with it they cannot tell one kind of work from another.
+            task = TaskMemory(work._replace(definition="") if self._past else work, ended.size)
+            workload.add_outcome(Outcome(ended.finished_at, identity.run, task, verdict, figures))
 
     def _add_job(self, job: Json) -> None:
         """A Job that counts more failed pods than are left has lost the evidence of why they failed."""
@@ -205,37 +280,8 @@ class Builder:
             if len(self._workloads) % 200 == 0:
                 progress("Suggesting sizes", total - len(self._workloads), total)
             (namespace, profile), workload = self._workloads.popitem()
-            if not workload.totals.pods and not workload.totals.jobs_without_evidence:
-                continue
-            yield Row(
-                clean(namespace, 253),
-                workload.name,
-                workload.totals,
-                sizes_of(workload.written, self._learned(namespace, profile), workload.outcomes),
-                last_failures(workload.failures),
-                workload.recorded_to > 0,
-                workload.is_memory_aware_job,
-            )
-
-    def _learned(self, namespace: str, name: str) -> dict[str, History]:
-        status = mapping(self._store.find(names.PROFILE_KIND, namespace, name), "status")
-        try:
-            profile = read_profile({key: status[key] for key in ("formatVersion", "containers") if key in status})
-        except DamagedProfile:
-            self.damaged_profiles.add(name)
-            return {}
-        return {each.name: each.history for each in profile.containers}
-
-
-def _our_part(pod: Pod, job: _OwnJob | None, now: float) -> tuple[Size | None, bool]:
-    """The written size of a pod whose size we set, and whether it was given more after running short."""
-    if job:
-        retried = (integer(pod.labels, names.ATTEMPT_LABEL) or 1) > 1
-        return job.written, retried and job.written is not None and pod.size.total_limit > job.written.total_limit
-    if names.RAISED_ANNOTATION not in pod.annotations and names.GROWN_ANNOTATION not in pod.annotations:
-        return None, False
-    (written, admitted), raised = sizes_before_growth(pod, now), raised_of(pod, now)
-    return written, bool(raised and raised.retry) or admitted != pod.size
+            if workload.totals.pods or workload.totals.jobs_without_evidence:
+                yield self._rows.row(namespace, profile, workload)
 
 
 def _size_of(pod: Pod) -> Size | None:

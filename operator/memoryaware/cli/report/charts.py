@@ -79,11 +79,11 @@ def peaks_and_kills(sizes: Sizes) -> Markup | None:
             kills.append((position, limit))
         elif sizes.peaks_mi[run]:
             peaks.append((position, sizes.peaks_mi[run]))
-        elif sizes.has_limit:
+        elif sizes.written.limit:
             unmeasured.append((position, sizes.limits_mi[run]))
     end = len(tasks) + 1
     lines: list[_Points] = [
-        [(0, size / MI), (end, size / MI)] if size else [] for size in (sizes.written, sizes.suggested)
+        [(0, size / MI), (end, size / MI)] if size else [] for size in (sizes.written.reach, sizes.suggested_amount)
     ]
     ticks = _ticks(1.05 * max(y for points in (*lines, peaks, unmeasured, kills) for _, y in points), (1,), 2)
     chart = pygal.XY(**_settings(500, 190), show_x_labels=False, xrange=(0, end), range=(0, ticks[-1]))

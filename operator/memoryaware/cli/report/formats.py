@@ -3,43 +3,65 @@
 import io
 import json
 import textwrap
+from collections.abc import Iterator
 from typing import BinaryIO, TextIO
 
 from memoryaware.api.base import Json
 from memoryaware.api.quantity import format_quantity
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import format_time
-from memoryaware.cli.report.model import Report, Row, gib_hours
+from memoryaware.cli.report.model import Report, Row, Totals, gib_hours
 from memoryaware.cli.spreadsheet import write_csv
 from memoryaware.cli.terminal import MESSAGE_CHARACTERS
 
+_COUNTS = ("pods", "causes", "falseSuccesses", "rescued", "jobsWithoutEvidence")
+_HOURS = ("reserved", "lost", "measured", "used", "saved")
+# New columns go last, for scripts that count them.
 CSV_COLUMNS = (
-    *("namespace", "workload", "pods", "causes", "falseSuccesses", "rescued", "jobsWithoutEvidence"),
-    *("container", "written", "suggested", "suggestedFor", "basis"),
-    *("reserved", "lost", "measured", "used", "saved", "history", "lastFailure"),
+    *("namespace", "workload", *_COUNTS, "container", "written", "suggested", "suggestedFor", "basis"),
+    *(*_HOURS, "history", "lastFailure", "added", "couldSave", "peaksFrom"),
+    *("current", "writtenRequest", "currentRequest", "suggestedRequest"),
 )
+NAMESPACE_COLUMNS = ("namespace", "workloads", *_COUNTS, *_HOURS, "added", "couldSave")
 
 
-def row_json(row: Row) -> Json:
-    totals, sizes = row.totals, row.sizes
+def _totals_json(totals: Totals) -> Json:
     return {
-        "namespace": row.namespace or None,
-        "workload": row.workload,
         "pods": totals.pods,
         "causes": dict(totals.causes.most_common()),
         "falseSuccesses": totals.false_successes,
         "rescued": totals.rescued,
         "jobsWithoutEvidence": totals.jobs_without_evidence,
-        "container": clean(sizes.container) or None,
-        "written": format_quantity(sizes.written) if sizes.written else None,
-        "suggested": format_quantity(sizes.suggested) if sizes.suggested else None,
-        "suggestedFor": ("request" if sizes.suggests_request else "limit") if sizes.suggested else None,
-        "basis": sizes.basis or None,
         "reserved": gib_hours(totals.reserved),
         "lost": gib_hours(totals.lost),
         "measured": gib_hours(totals.measured),
         "used": gib_hours(totals.used),
         "saved": gib_hours(totals.saved),
+        "added": None if totals.saved is None else gib_hours(totals.added),
+        "couldSave": gib_hours(totals.could_save),
+    }
+
+
+def _quantity(size: int) -> str | None:
+    return format_quantity(size) if size else None
+
+
+def row_json(row: Row) -> Json:
+    sizes = row.sizes
+    return {
+        "namespace": row.namespace or None,
+        "workload": row.workload,
+        **_totals_json(row.totals),
+        "container": clean(sizes.container) or None,
+        "written": _quantity(sizes.written.reach),
+        "current": _quantity(sizes.current.reach),
+        "suggested": _quantity(sizes.suggested_amount),
+        "suggestedFor": ("request" if sizes.suggests_request else "limit") if sizes.suggested_amount else None,
+        "writtenRequest": _quantity(sizes.written.request),
+        "currentRequest": _quantity(sizes.current.request),
+        "suggestedRequest": _quantity(sizes.suggested.request) if sizes.suggested else None,
+        "basis": sizes.basis or None,
+        "peaksFrom": row.peaks_from or None,
         "history": row.has_history,
         "lastFailures": [
             {
@@ -53,24 +75,34 @@ def row_json(row: Row) -> Json:
     }
 
 
-def write_json(report: Report, out: TextIO) -> None:
+def _entries(report: Report, by_namespace: bool) -> Iterator[Json]:
+    if not by_namespace:
+        return map(row_json, report.rows)
+    return (
+        {"namespace": each.namespace or None, "workloads": each.workloads, **_totals_json(each.totals)}
+        for each in report.namespaces
+    )
+
+
+def write_json(report: Report, by_namespace: bool, out: TextIO) -> None:
     """Row by row, so that the whole text is never in memory."""
     out.write("[")
-    for position, row in enumerate(report.rows):
-        out.write((",\n" if position else "\n") + textwrap.indent(json.dumps(row_json(row), indent=2), "  "))
+    for position, entry in enumerate(_entries(report, by_namespace)):
+        out.write((",\n" if position else "\n") + textwrap.indent(json.dumps(entry, indent=2), "  "))
     out.write("\n]\n" if report.rows else "]\n")
 
 
-def write_rows_as_csv(report: Report, out: BinaryIO) -> None:
+def write_rows_as_csv(report: Report, by_namespace: bool, out: BinaryIO) -> None:
     """In UTF-8, whatever the locale."""
-    entries, table = map(_flattened, map(row_json, report.rows)), io.StringIO()
-    write_csv(table, CSV_COLUMNS, ([entry[column] for column in CSV_COLUMNS] for entry in entries))
+    entries, table = map(_flattened, _entries(report, by_namespace)), io.StringIO()
+    columns = NAMESPACE_COLUMNS if by_namespace else CSV_COLUMNS
+    write_csv(table, columns, ([entry[column] for column in columns] for entry in entries))
     out.write(table.getvalue().encode(errors="replace"))
 
 
 def _flattened(entry: Json) -> Json:
     return entry | {
         "causes": " ".join(f"{cause}={count}" for cause, count in entry["causes"].items()),
-        "history": str(entry["history"]).lower(),
-        "lastFailure": "".join(each["message"] for each in entry["lastFailures"][-1:]),
+        "history": str(entry.get("history")).lower(),
+        "lastFailure": "".join(each["message"] for each in entry.get("lastFailures", [])[-1:]),
     }

@@ -1,6 +1,5 @@
 """The verdict on a stored pod, as `explain` gives it, but without reading logs."""
 
-import json
 from functools import lru_cache
 
 from memoryaware.api import names
@@ -8,11 +7,10 @@ from memoryaware.api.base import Json
 from memoryaware.cli.explain import verdict_on
 from memoryaware.cli.report.store import NODE, POD, Store
 from memoryaware.diagnosis import Capacity, Evidence, Verdict, survey
+from memoryaware.diagnosis.capacity import placement_key
 from memoryaware.diagnosis.decide import COMPLETED, is_plain_success
-from memoryaware.views.container import container_specs
 from memoryaware.views.pod import Pod
 
-_PLACEMENT = ("nodeSelector", "affinity", "tolerations", "resources", "overhead")
 _RECORDED = frozenset({names.CAUSE_ANNOTATION, names.STOPPED_ANNOTATION})
 
 
@@ -40,8 +38,7 @@ class Judge:
         return verdict_on(evidence, job)
 
     def _capacity(self, spec: Json) -> Capacity:
-        demands = [*map(spec.get, _PLACEMENT), *(each.get("resources") for each, _ in container_specs(spec))]
-        shape = json.dumps(demands, default=str, skipkeys=True)
+        shape = placement_key(spec)
         if shape not in self._capacities:
             self._capacities[shape] = survey(spec, self._store.nodes.values(), self._store.reserved)
         return self._capacities[shape]

@@ -1,12 +1,18 @@
 """A finished report, before it is printed in any form."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from memoryaware.accounting.cost import MI_SECONDS_PER_GIB_HOUR, EndedPod
 from memoryaware.api.activity import Day, RecentFailure
 from memoryaware.api.causes import MEMORY_CAUSES, Cause
+from memoryaware.api.inner import InnerLimit
+from memoryaware.api.quantity import MI
+from memoryaware.memory.fitting import Amounts
+
+_UNSET = Amounts(0, 0)
 
 
 @dataclass(slots=True)
@@ -24,6 +30,11 @@ class Totals:
     """The part of `reserved` that `used` can be compared with."""
     used: int | None = None
     saved: int | None = None
+    """Net of `added`."""
+    added: int = 0
+    could_save: int | None = None
+    seconds: int = 0
+    """How long the pods ran, together."""
 
     def add(self, other: "Totals | Day") -> None:
         self.pods += other.pods
@@ -33,6 +44,11 @@ class Totals:
         self.rescued += other.rescued or 0
         if isinstance(other, Totals):
             self.jobs_without_evidence += other.jobs_without_evidence
+            if other.could_save is not None:
+                self.could_save = (self.could_save or 0) + other.could_save
+        # Days from before `added` was kept have only a negative saving to show for it.
+        self.added += max(other.added or 0, -(other.saved or 0) * (other.seconds is None))
+        self.seconds += other.seconds or 0
         if other.reserved is not None:
             self._add_hours(other.reserved, other.lost or 0, other.measured, other.used, other.saved)
 
@@ -42,6 +58,8 @@ class Totals:
             self.causes[str(ended.cause)] += 1
         self.false_successes += ended.false_success
         self.rescued += ended.rescued
+        self.added += ended.added
+        self.seconds += ended.seconds
         reserved, used = ended.reserved, ended.used
         self._add_hours(
             reserved, reserved if ended.failed else 0, None if used is None else reserved, used, ended.saved
@@ -55,6 +73,11 @@ class Totals:
             self.saved = (self.saved or 0) + saved
 
     @property
+    def lowered(self) -> int | None:
+        """What lower requests have saved, with nothing taken off for the memory that was added."""
+        return None if self.saved is None else self.saved + self.added
+
+    @property
     def failures(self) -> int:
         return self.causes.total()
 
@@ -64,9 +87,10 @@ class Totals:
 
     @property
     def badness(self) -> tuple[int, ...]:
-        """What memory has a part in comes first. A false success counts twice, since nobody noticed it."""
+        """Failures for memory come first, then savings. A false success counts twice, since nobody noticed it."""
         memory = self.out_of_memory + self.false_successes + self.causes[Cause.NO_NODE_FITS]
-        return memory, self.failures + self.jobs_without_evidence, self.lost or 0, self.reserved or 0
+        failures = self.failures + self.jobs_without_evidence
+        return memory, self.could_save or 0, failures, self.lost or 0, self.reserved or 0
 
 
 def gib_hours(mi_seconds: int | None) -> float | None:
@@ -74,15 +98,15 @@ def gib_hours(mi_seconds: int | None) -> float | None:
 
 
 class Sizes(NamedTuple):
-    """The memory of the container that matters most in a workload. In bytes; 0 means not set, or none."""
+    """The memory of one container of a workload. In bytes; 0 means not set."""
 
     container: str = ""
-    written: int = 0
-    """The limit, or the request where there is no limit."""
-    has_limit: bool = False
-    suggested: int = 0
-    suggests_request: bool = False
-    """The suggestion is for the request alone."""
+    key: str = ""
+    """The name under which it is remembered."""
+    written: Amounts = _UNSET
+    current: Amounts = _UNSET
+    """What the next pod would get."""
+    suggested: Amounts | None = None
     basis: str = ""
     peaks_mi: tuple[int, ...] = ()
     """Of the latest successes, oldest first; 0 where none was measured."""
@@ -90,6 +114,21 @@ class Sizes(NamedTuple):
     """What each of those successes had."""
     kills: tuple[tuple[int, int], ...] = ()
     """For each task that ran out of memory: how many of those successes came before it, and its limit in Mi."""
+    inner: tuple[InnerLimit, ...] = ()
+    """The heaps and /dev/shm that were full, and should grow with the suggested size."""
+
+    @property
+    def suggests_request(self) -> bool:
+        """The suggestion is for the request alone."""
+        new = self.suggested
+        return new is not None and (not new.limit or (new.limit == self.written.limit and new != self.written))
+
+    @property
+    def suggested_amount(self) -> int:
+        """The one figure that says most of the suggestion."""
+        return (
+            0 if self.suggested is None else self.suggested.request if self.suggests_request else self.suggested.limit
+        )
 
 
 class Row(NamedTuple):
@@ -101,6 +140,23 @@ class Row(NamedTuple):
     """The last few, oldest first."""
     has_history: bool
     is_memory_aware_job: bool
+    others: tuple[Sizes, ...] = ()
+    """Its other containers that have a past."""
+    peaks_from: str = ""
+    cores: float | None = None
+    """What one of its pods requests."""
+
+    @property
+    def held(self) -> int:
+        """The Mi-seconds that its pods would have reserved at the current size."""
+        change = self.sizes.current.request - self.sizes.written.request
+        return max(0, (self.totals.reserved or 0) + (self.totals.saved or 0) + change * self.totals.seconds // MI)
+
+
+class NamespaceRow(NamedTuple):
+    namespace: str
+    workloads: int
+    totals: Totals
 
 
 @dataclass(frozen=True)
@@ -117,3 +173,14 @@ class Report:
     notes: list[str]
     advice: str
     commands: list[str]
+    capacity: str
+    """Whether a saving would free nodes, in sentences."""
+
+    @cached_property
+    def namespaces(self) -> list[NamespaceRow]:
+        """The worst first."""
+        counts, totals = Counter(row.namespace for row in self.rows), defaultdict[str, Totals](Totals)
+        for row in self.rows:
+            totals[row.namespace].add(row.totals)
+        ranked = sorted(totals, key=lambda name: ([-each for each in totals[name].badness], name))
+        return [NamespaceRow(name, counts[name], totals[name]) for name in ranked]

@@ -4,7 +4,6 @@ from typing import BinaryIO
 
 import jinja2
 
-from memoryaware.api.quantity import MI, describe_bytes
 from memoryaware.api.text import clean, count_of
 from memoryaware.cli.report import charts, wording
 from memoryaware.cli.report.model import Report
@@ -23,14 +22,13 @@ def write_page(report: Report, out: BinaryIO) -> None:
     )
     environment.filters |= {
         "clean": lambda text: clean(text, 2000),
+        "could_save": wording.could_save,
         "count_of": count_of,
         "failures": wording.failures,
         "hours": wording.hours,
-        "mebibytes": lambda size: describe_bytes(size * MI),
         "moment": wording.moment,
         "number": "{:,}".format,
-        "suggested": wording.suggested,
-        "written": wording.written,
+        "size": wording.size,
     }
     notable = [row for row in report.rows if row.failures or row.sizes.kills or any(row.sizes.peaks_mi)]
     pieces = environment.get_template("report.html").generate(

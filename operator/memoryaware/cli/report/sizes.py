@@ -1,149 +1,139 @@
-"""A workload's written size, and the size that its past suggests. The rules are those of `sizing`."""
+"""A workload's written size, its current one, and the size that `memory` suggests from its past."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from memoryaware.accounting.cost import EndedPod
-from memoryaware.admission.identity import Identity
 from memoryaware.api.activity import WrittenSize
-from memoryaware.api.causes import Cause, Confidence
-from memoryaware.api.profile import History, Observation
-from memoryaware.api.quantity import MI, describe_bytes, round_up_to_mi
+from memoryaware.api.causes import Cause
+from memoryaware.api.profile import History, ProfileStatus
+from memoryaware.api.quantity import MI, describe_bytes, parse_bytes
+from memoryaware.api.size import ContainerSize, Role, Size
 from memoryaware.api.spec import Shrink
+from memoryaware.api.text import count_of
 from memoryaware.cli.report.model import Sizes
-from memoryaware.diagnosis import Remedy, Verdict
-from memoryaware.sizing import learning
-from memoryaware.sizing.fitting import POD_LEVEL, Amounts, parts_of
-from memoryaware.sizing.from_peaks import has_usable_peaks
+from memoryaware.diagnosis import Verdict
+from memoryaware.memory import Measured, Sizing, TaskMemory, Work, after_failure, observe, recall
+from memoryaware.memory.basis import Advice
+from memoryaware.memory.fitting import Amounts, fit, parts_of, request_in_ratio
+from memoryaware.memory.history import add_observation
+from memoryaware.memory.learning import learned_amounts
+from memoryaware.memory.past import PartLessons, past_of
+from memoryaware.memory.sentences import describe_basis
+from memoryaware.memory.task import RENAMED_WORKER
+from memoryaware.policies.policies import Policy
 
 # A history keeps fewer than this, so older outcomes would change nothing.
-_LATEST_OUTCOMES = 256
+LATEST_OUTCOMES = 128
 
 
 class Outcome(NamedTuple):
-    """How one container of a pod fared. It is smaller than an Observation, and a report holds many."""
+    """How a pod ended that no profile has recorded."""
 
     at: float
-    container: str
-    task: int
-    request: int
-    limit: int
-    peak: int
-    seconds: int
-    remedy: Remedy
-    """NONE for a success."""
-    needed: int
-    """What its diagnosis says that it needs at least; 0 if that is not known."""
-    suspected: bool
+    run: str
+    task: TaskMemory
+    verdict: Verdict
+    figures: Measured
 
 
-def outcomes_of(ended: EndedPod, verdict: Verdict, peaks: Mapping[str, int], identity: Identity) -> Iterator[Outcome]:
-    parts = parts_of(ended.size)
-    if verdict.cause is Cause.COMPLETED and not verdict.warnings:
-        chosen = dict.fromkeys((*identity.workers, POD_LEVEL), 0)
-    elif verdict.more_memory_helps and verdict.cause is not Cause.NODE_LOST:
-        chosen = {each.container: each.at_least for each in verdict.shortages if each.container}
-        chosen = chosen or dict.fromkeys(identity.workers[:1], 0)
-    else:
-        return
-    for name, reported in chosen.items():
-        if name in parts and not parts[name].limit and ended.size.pod_limit:
-            name = POD_LEVEL
-        if name in parts:
-            peak = reported if verdict.remedy is Remedy.RAISE_REQUEST else peaks.get(name, 0)
-            yield Outcome(
-                ended.finished_at,
-                identity.key_of(name),
-                int(identity.task[:12], 16),
-                *parts[name],
-                ended.peak if name == POD_LEVEL else peak,
-                ended.seconds,
-                verdict.remedy,
-                reported,
-                verdict.confidence is Confidence.SUSPECTED,
-            )
+class Learned(NamedTuple):
+    histories: Mapping[str, History]
+    has_siblings: bool
 
 
-def _histories_of(outcomes: Sequence[Outcome]) -> dict[str, History]:
-    """What the operator would have learned from these pods."""
+def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Learned:
+    """What a policy would have learned from these pods."""
+    if all(each.verdict.cause is Cause.COMPLETED and not each.figures.peaks for each in outcomes):
+        return Learned({}, False)  # successes alone suggest nothing
+    latest = sorted(outcomes, key=lambda each: each.at)[-LATEST_OUTCOMES:]
+    tasks = {(each.run, each.task.work.number) for each in latest}
     histories: dict[str, History] = {}
-    if all(each.remedy is Remedy.NONE and not each.peak for each in outcomes):
-        return histories  # successes alone suggest nothing
-    for each in sorted(dict.fromkeys(outcomes))[-_LATEST_OUTCOMES:]:
-        observation = Observation(
-            index=each.task,
-            container=each.container,
-            request=each.request,
-            limit=each.limit,
-            peak=each.peak or None,
-            seconds=each.seconds,
-            killed=each.remedy is not Remedy.NONE,
-            evicted=each.remedy is Remedy.RAISE_REQUEST,
-        )
-        histories[each.container] = learning.observe(histories.get(each.container) or History(), observation)
-    return histories
+    for _, _, task, verdict, figures in latest:
+        lessons = recall(task.work, histories) if verdict.more_memory_helps else {}
+        for seen in observe(task, verdict, figures, after_failure(task, verdict, lessons, sizing)):
+            histories[seen.container] = add_observation(histories.get(seen.container) or History(), seen)
+    return Learned(histories, len(tasks) > len({run for run, _ in tasks}))
 
 
-def sizes_of(written: Sequence[WrittenSize], learned: Mapping[str, History], outcomes: Sequence[Outcome]) -> Sizes:
-    """For the container that ran out of memory most often, or else the largest.
-
-    `learned` is from the workload's profile. Without one, the outcomes of its pods stand in.
-    """
+def sizes_of(written: Sequence[WrittenSize], learned: Learned, sizing: Sizing) -> list[Sizes]:
+    """First the container that ran out of memory most often, or else the largest."""
     if not written:
-        return Sizes()
+        return []
     largest = max(reversed(written), key=lambda each: each.limit or each.request)
     by_name = {each.name: each for each in written}
     # Some engines give their worker a new name in every pod, and it is remembered under a fixed one.
-    histories = learned or _histories_of(outcomes) or {largest.name: History()}
-    key = max(histories, key=lambda name: _weight(by_name.get(name, largest), histories[name]))
-    container, history = by_name.get(key, largest), histories[key]
-    amounts = Amounts(container.request, container.limit)
+    known = {key: each for key, each in learned.histories.items() if key in by_name or key == RENAMED_WORKER}
+    histories = known or {largest.name: History()}
+    ranked = sorted(histories, key=lambda key: _weight(by_name.get(key, largest), histories[key]), reverse=True)
+    return [_sizes(by_name.get(key, largest), key, histories[key], learned.has_siblings, sizing) for key in ranked]
+
+
+def _sizes(container: WrittenSize, key: str, history: History, has_siblings: bool, sizing: Sizing) -> Sizes:
+    # Kubernetes takes a missing request for the limit.
+    written = Amounts(container.request or container.limit, container.limit)
+    suggested, basis = _suggest(history, written, has_siblings, sizing)
     forgotten = history.runs - len(history.recent_runs)
-    sizes = Sizes(
+    return Sizes(
         container.name,
-        amounts.reach,
-        bool(amounts.limit),
-        peaks_mi=tuple(run.peak_mi or 0 for run in history.recent_runs),
-        limits_mi=tuple(run.limit_mi for run in history.recent_runs),
-        kills=tuple((max(0, death.after_runs - forgotten), death.limit_mi) for death in history.deaths),
+        key,
+        written,
+        written,
+        suggested if basis else None,
+        basis,
+        tuple(run.peak_mi or 0 for run in history.recent_runs),
+        tuple(run.limit_mi for run in history.recent_runs),
+        tuple((max(0, death.after_runs - forgotten), death.limit_mi) for death in history.deaths),
+        past_of(history, history.latest_work).inner if suggested.reach > written.reach else (),
     )
-    suggested, basis = _suggest(history, amounts)
-    if not basis:
+
+
+def under_policy(sizes: Sizes, stored: Learned, policy: Policy) -> Sizes:
+    """With the size that the policy would give the next pod, before quotas and nodes have their say."""
+    if sizes.key not in stored.histories or not policy.memory.learn_from_siblings:
         return sizes
-    deaths = [] if learned else [each for each in outcomes if each.container == key and each.remedy is not Remedy.NONE]
-    needed = max((each.needed for each in deaths if each.remedy is Remedy.GROW_LIMIT), default=0)
-    if 0 < suggested.limit < needed and not history.runs:
-        suggested = suggested._replace(limit=round_up_to_mi(needed))
-        basis += f" and needed at least {describe_bytes(needed)}"
-    if deaths and all(each.suspected for each in deaths):
-        basis += "; memory is only suspected"
-    request_only = not suggested.limit or (suggested.limit == amounts.limit and suggested.request != amounts.request)
-    return sizes._replace(
-        suggested=suggested.request if request_only else suggested.limit,
-        suggests_request=request_only,
-        basis=basis,
-    )
+    sizing, written = Sizing(policy.memory, policy.spec.memory.shrink), sizes.written
+    wanted = _learned(stored.histories[sizes.key], written, stored.has_siblings, sizing)[0]
+    return sizes._replace(current=parts_of(fit(_size(written), _size(wanted), (policy.cap,)).size)[""])
+
+
+def as_recommended(sizes: Sizes, profile: ProfileStatus) -> Sizes:
+    """With the size that the profile last worked out, for when the settings behind it are not at hand."""
+    stored = next((each for each in profile.containers if each.name == sizes.key), None)
+    if stored is None or not (reach := parse_bytes(stored.recommended)):
+        return sizes
+    limit = sizes.written.limit and reach
+    in_ratio = request_in_ratio(sizes.written, limit) if limit else reach
+    return sizes._replace(current=Amounts(parse_bytes(stored.recommended_request) or in_ratio, limit))
+
+
+def _size(amounts: Amounts) -> Size:
+    return Size((ContainerSize("", Role.MAIN, *amounts),))
+
+
+def _learned(history: History, written: Amounts, has_siblings: bool, sizing: Sizing) -> tuple[Amounts, Advice | None]:
+    work = Work(_size(written), frozenset(), frozenset(), has_siblings=has_siblings)
+    return learned_amounts(PartLessons(past_of(history, history.latest_work)), written, work, sizing)
 
 
 def _weight(container: WrittenSize, history: History) -> tuple[int, int]:
     return len(history.deaths) + len(history.evictions or ()), container.limit or container.request
 
 
-def _suggest(history: History, written: Amounts) -> tuple[Amounts, str]:
-    """The operator may try a smaller size to see if it holds. A person is told a smaller one only from peaks."""
-    if has_usable_peaks(history):
-        learned = learning.advise_start(
-            history, written, Shrink.REQUESTS_AND_LIMITS if written.limit else Shrink.REQUESTS
+def _suggest(history: History, written: Amounts, has_siblings: bool, sizing: Sizing) -> tuple[Amounts, str]:
+    """What the policy would give. If that is the written size, what one that may lower the request would give."""
+    if not (history.deaths or history.evictions or any(run.peak_mi for run in history.recent_runs)):
+        return written, ""
+    for shrink in (sizing.shrink, Shrink.REQUESTS):
+        amounts, basis = _learned(history, written, has_siblings, replace(sizing, shrink=shrink))
+        if basis:
+            return amounts, describe_basis(basis)
+    past = past_of(history, history.latest_work)
+    killed = [each.limit_mi * MI for each in past.recent_deaths if each.limit_mi * MI >= written.limit]
+    if killed:
+        # A few large tasks raise no others, but a report must not stay silent about them.
+        return (
+            written,
+            f"new tasks start as written, but {count_of(len(killed), 'task')} ran out at {describe_bytes(max(killed))}",
         )
-        as_written = written.limit and learning.advise_profile(history, written.limit)
-        return learned.amounts, learned.basis or (as_written.basis if as_written else "")
-    killed = max((death.limit_mi for death in history.deaths), default=0) * MI
-    worked = min((run.limit_mi * MI for run in history.recent_runs if run.limit_mi * MI > killed), default=0)
-    if written.limit and worked and killed >= written.limit:
-        basis = f"{describe_bytes(worked)} was enough and {describe_bytes(killed)} was not"
-        return Amounts(written.request, worked), basis
-    learned = learning.advise_start(history, written, Shrink.NONE)
-    if written.limit and killed >= max(written.limit, learned.limit):
-        # Learning passes over one outlier among many successes, but a report must not stay silent about it.
-        return written, f"most tasks fit, but one ran out at {describe_bytes(killed)}"
-    return learned.amounts, learned.basis
+    return written, "its peaks fit the written size" if past.measured else ""

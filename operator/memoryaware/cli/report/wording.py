@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.text import count_of
-from memoryaware.cli.report.model import Sizes, Totals, gib_hours
+from memoryaware.cli.report.model import Totals, gib_hours
+from memoryaware.memory.fitting import Amounts
 
 
 def hours(mi_seconds: int | None) -> str:
@@ -35,13 +36,20 @@ def failures(totals: Totals, most: int = 3) -> str:
     return "; ".join(filter(None, (", ".join(parts) + hidden, gone or "")))
 
 
-def written(sizes: Sizes) -> str:
-    if not sizes.written:
+def size(amounts: Amounts | None) -> str:
+    """One figure where request and limit are equal, and else as in 512Mi/2Gi."""
+    if amounts is None or not amounts.reach:
         return ""
-    return describe_bytes(sizes.written) + ("" if sizes.has_limit else " request")
+    if amounts.request == amounts.limit:
+        return describe_bytes(amounts.limit)
+    return "/".join(describe_bytes(each) if each else "none" for each in amounts)
 
 
-def suggested(sizes: Sizes) -> str:
-    if not sizes.suggested:
-        return ""
-    return describe_bytes(sizes.suggested) + (" request" if sizes.suggests_request else "")
+def could_save(totals: Totals) -> str:
+    """A sentence."""
+    if totals.could_save is None:
+        return "What could be saved is not known, since no use was measured: try --prometheus URL."
+    if not totals.could_save:
+        return "Nothing more could be saved where use was measured."
+    share = f"{totals.could_save / (totals.reserved or 1):.0%} of the {hours(totals.reserved)} reserved"
+    return f"The suggested requests could save {hours(totals.could_save)} GiB-hours, {share}."

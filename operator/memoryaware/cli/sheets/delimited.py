@@ -4,113 +4,82 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import chain
 
-from memoryaware.cli import documents
-from memoryaware.cli.errors import CliError
-from memoryaware.cli.sheets.rows import MAX_ROWS, Row, Sheet
+from memoryaware.cli.sheets.rows import MAX_ROWS, TOO_MANY_ROWS, Row, Sheet
 
 # In order of preference: a comma is the likeliest of them to be a part of a cell.
 _DELIMITERS = "\t;,"
-_SAMPLED_ROWS = 200
-_FENCE = re.compile(r"```\w*\s*")
-_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[\t;,]*')
+_QUOTED = re.compile(r'(?<![^\t;, \n])"(?:[^"]|"")*+"(?![^\t;, \n])')
+_EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?[\t;,]*')
 
 
-def read_text(name: str, data: bytes, one_column: bool | None, is_table: bool) -> Sheet:
+def read_text(name: str, text: str, one_column: bool | None, is_table: bool) -> Sheet:
     """With `one_column`, each line is a cell; None leaves that to the text. `is_table` is what the file's name says."""
-    lines = _lines(name, data)
+    sheet, lines = Sheet(name, [], []), text.split("\n", MAX_ROWS)
+    if len(lines) > MAX_ROWS:
+        raise sheet.error(MAX_ROWS + 1, TOO_MANY_ROWS)
+    sample = [line for line in lines[:1000] if line.strip(" \t;,") and not line.lstrip(" ").startswith("#")]
+    sample = _QUOTED.sub("x", "\n".join(sample)).split("\n")
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         lines[0], delimiter = "", hint[1]
     else:
-        delimiter = max(_DELIMITERS, key=lambda each: _regularity(_sample(lines, each)))
+        delimiter = max(_DELIMITERS, key=lambda each: _regularity(sample, each))
     if one_column is None:
-        one_column = not (is_table or _has_columns(_sample(lines, delimiter), delimiter))
-    if one_column:
-        return Sheet(name, list(_whole_lines(lines)))
-    return Sheet(name, list(_split(Sheet(name, []), lines, delimiter)))
+        one_column = not _has_columns(sample, delimiter, is_table)
+    sheet.rows.extend(_whole_lines(lines) if one_column else _split(sheet, lines, delimiter))
+    return sheet
 
 
-def _lines(name: str, data: bytes) -> list[str]:
-    text = documents.decode(data)
-    # Files that were joined keep each one's byte-order mark, and DOS ends a file with Ctrl-Z.
-    lines = [line.lstrip("\ufeff") for line in re.split(r"\r{0,3}\n|\r", text.removesuffix("\x1a"), maxsplit=MAX_ROWS)]
-    if len(lines) > MAX_ROWS:
-        raise CliError(f"{name}, line {MAX_ROWS + 1}: a sheet may have {MAX_ROWS:,} lines and 10,000 tasks: split it")
-    # A sheet that was copied from a chat or a wiki may still have Markdown's fences around it.
-    lines = ["" if _FENCE.fullmatch(line) else line for line in lines]
-    for number, line in enumerate(lines, 1):
-        if "\0" in line or "\ufffd" in line:
-            raise CliError(f"{name}, line {number}: this is not text, or it is damaged: save it as UTF-8 or as .xlsx")
-    return lines
+def _regularity(lines: list[str], delimiter: str) -> int:
+    """How many lines it splits into the same number of cells."""
+    return max(Counter(line.count(delimiter) for line in lines if delimiter in line).values(), default=0)
 
 
-def _sample(lines: list[str], delimiter: str) -> list[Row]:
-    rows: list[Row] = []
-    with suppress(CliError):
-        for row in islice(_split(Sheet("", []), lines, delimiter, strict=False), _SAMPLED_ROWS):
-            if not row.is_comment:
-                rows.append(row)
-    return rows
-
-
-def _regularity(rows: list[Row]) -> int:
-    """How many rows have the same number of cells, if that is more than one."""
-    return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
-
-
-def _has_columns(rows: list[Row], delimiter: str) -> bool:
+def _has_columns(lines: list[str], delimiter: str, is_table: bool) -> bool:
     """A comma in a few file names does not make a table of a list."""
-    split = [row for row in rows if row.width > 1]
-    if delimiter == "\t" or not split:
-        return bool(split)
-    return split[0].has_usual_heading or 2 * len(split) > len(rows)
+    split = [line for line in lines if delimiter in line]
+    if is_table or delimiter == "\t" or not split:
+        return is_table or bool(split)
+    return Row(0, split[0].split(delimiter)).has_usual_heading or 2 * len(split) > len(lines)
 
 
 def _whole_lines(lines: list[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
-        if text := line.strip():
-            cell = text[1:-1].replace('""', '"').strip() if len(text) > 2 and text[0] == text[-1] == '"' else text
-            yield Row(number, [cell], is_comment=text.startswith("#"))
+        cell = line.strip()
+        if cell := cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell:
+            yield Row(number, [cell])
 
 
-def _split(sheet: Sheet, lines: list[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
-    remaining = enumerate(lines, 1)
-    after_gap = False
+def _is_typed_title(line: str, following: list[str]) -> bool:
+    """Words with spaces after their commas and no quotes around them, above a table that has no such spaces."""
+    below = _QUOTED.sub("x", next((each for each in following if each.strip(" ,")), ""))
+    if not line.count(",") == line.count(", ") > 0 or below.count(",") == below.count(", ") or '"' in line:
+        return False
+    is_prose = " " in line.partition(",")[0].strip() or below.count(",") > line.count(",")
+    return is_prose and not Row(0, [each.strip() for each in line.split(",")]).has_usual_heading
+
+
+def _split(sheet: Sheet, lines: list[str], delimiter: str) -> Iterator[Row]:
+    remaining, joined = enumerate(lines, 1), []
     for number, line in remaining:
+        # A quoted cell may go on into the next lines, but a quote in a comment opens nothing.
         is_comment = line.lstrip(" ").startswith("#")
+        # Spaces after the last closing quote are harmless, but the reader would refuse them.
+        first = line if line.count('"') % 2 else line.rstrip(" ")
+        source = [line] if is_comment else (f"{each}\n" for _, each in chain([(number, first)], remaining))
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=not is_comment)
         try:
-            # A quoted cell may go on into the next lines, but a quote in a comment opens nothing.
-            source = [line] if is_comment else _from(line, remaining)
-            cells = next(
-                csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict and not is_comment)
-            )
+            cells = next(reader)
         except csv.Error as error:
-            raise sheet.error(number, _describe(error), _broken_column(line, delimiter)) from error
-        row = Row(number, [cell.strip() for cell in cells], after_gap, is_comment)
-        after_gap = not any(row.cells)
-        if not after_gap:
-            yield row
-
-
-def _from(first: str, remaining: Iterator[tuple[int, str]]) -> Iterator[str]:
-    # Spaces after the last closing quote are harmless, but the reader would refuse them.
-    yield (first if first.count('"') % 2 else first.rstrip(" ")) + "\n"
-    yield from (line + "\n" for _, line in remaining)
-
-
-def _describe(error: csv.Error) -> str:
-    if "field limit" in str(error):
-        return "a cell is far too long, or its opening quote is never closed"
-    return 'a quote is not closed, or text follows the closing quote; within quotes, write a quote as ""'
-
-
-def _broken_column(line: str, delimiter: str) -> int:
-    """The first cell that is neither plain nor properly quoted."""
-    mark = re.escape(delimiter)
-    cell = re.compile(rf' *+(?:"(?:[^"]|"")*+"|(?!")[^{mark}]*+){mark}')
-    column = position = 0
-    while match := cell.match(line, position):
-        column, position = column + 1, match.end()
-    return column
+            problem = 'a quote is not closed, text follows it, or a cell is far too long; within quotes, write " as ""'
+            raise sheet.error(number, problem) from error
+        if reader.line_num > 1:
+            joined.append(number)
+            for column, cell in enumerate(cells):
+                if "\n" in cell and delimiter in cell and {cell[0], cell[-1]} <= {delimiter, "\n"}:
+                    raise sheet.error(number, 'a lone " joins this row to the next: write the value out', column)
+        if any(cells := [cell.strip() for cell in cells]):
+            is_title = delimiter == "," and not sheet.rows and _is_typed_title(line, lines[number : number + 5])
+            yield Row(number, [line.strip()] if is_title else cells)
+    sheet.note("Read as one row with the next line, since a quoted cell goes on there", joined)

@@ -4,32 +4,37 @@ import math
 import re
 from fractions import Fraction
 
-from memoryaware.api.quantity import MI, format_quantity, parse_bytes
-from memoryaware.api.tasks import MAX_BYTES
+from memoryaware.api.quantity import MAX_SIZE, MI, format_quantity, parse_bytes
 from memoryaware.cli.sheets.rows import quoted
+from memoryaware.replay.units import NOT_GIVEN, plain_number
 
-_NOT_GIVEN = ("", "-", "na", "n/a", "nan", "null", "none")
 _UNIT = r"[kmgtp]i?b?|b|bytes?"
 _SIZE = re.compile(rf"([0-9][0-9.,' ]{{0,30}}?(?:e\+?[0-9]{{1,2}})?) ?({_UNIT})?", re.IGNORECASE | re.ASCII)
-_UNIT_IN_HEADING = re.compile(r"(?:[\W_]|^|(?<=[a-z])(?=[A-Z]))((?i:[kmgt]i?b|[kmgt]i))\W*$")
-_GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+# As in "GB of RAM", "memGiB" or "gigabytes". One letter is a unit only at the end, as in "Size (G)" or "size_g".
+_UNIT_IN_HEADING = re.compile(
+    r"(?:[\W_]|^|(?<=[a-z])(?=[A-Z]))((?i:[kmgt](?:i?b|i|bytes?)|(?:kilo|mega|giga|tera|[kmgt][ie]bi)bytes?))(?![a-zA-Z])"
+    r"|[\W_]([kmgtKMGT])\W*$"
+)
 _EXAMPLES = "write it as in 512Mi, 1.5Gi or 16G"
 
 
 def read_size(cell: str, heading: str, is_memory: bool) -> str | None:
     """As a Kubernetes quantity, or None if the cell gives none. Raises ValueError."""
-    if cell.lower() in _NOT_GIVEN:
+    if cell.lower() in NOT_GIVEN:
         return None
     match = _SIZE.fullmatch(" ".join(cell.split()))
     if match is None:
         raise ValueError(f"{quoted(cell)} is not a size: {_EXAMPLES}")
-    in_heading = _UNIT_IN_HEADING.search(heading)
-    number, unit = _number(match[1].strip(), cell), match[2] or (in_heading[1] if in_heading else "")
+    number, unit = _number(match[1].strip(), cell), match[2] or ""
+    if not unit and (in_heading := _UNIT_IN_HEADING.search(heading)):
+        unit = in_heading[1] or in_heading[2].upper()
+    if not unit and Fraction(number).denominator > 1:
+        raise ValueError(f"{quoted(cell)} has no unit, and is no whole number of bytes: {_EXAMPLES}")
     if unit == "m" and is_memory:
         raise ValueError(f"to Kubernetes, {quoted(cell)} is thousandths of a byte: did you mean {number}Mi?")
     suffix = _suffix(unit)
     size = math.ceil(Fraction(number) * (parse_bytes(f"1{suffix}") or 1))
-    if size > MAX_BYTES:
+    if size > MAX_SIZE:
         raise ValueError(f"{quoted(cell)} is more than the limit of 1Pi")
     if is_memory and size < MI:
         raise ValueError(f"{quoted(cell)} is less than 1Mi, and a number with no unit means bytes: {_EXAMPLES}")
@@ -41,10 +46,7 @@ def _number(written: str, cell: str) -> str:
     if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", written):
         whole, part = written.split(",")
         raise ValueError(f"{quoted(cell)} may mean {whole}{part} or {whole}.{part}: write the one that is meant")
-    grouped = _GROUPED.fullmatch(written)
-    if grouped and not re.fullmatch(r"[0-9]+\.[0-9]{3}", written):
-        written = written.replace(grouped[1], "")
-    number = written.replace(",", ".").removesuffix(".")
+    number = plain_number(written).replace(",", ".").removesuffix(".")
     if not re.fullmatch(r"[0-9]+(\.[0-9]+)?([eE]\+?[0-9]+)?", number):
         raise ValueError(f"{quoted(cell)} is not a size: {_EXAMPLES}")
     return number
@@ -54,4 +56,4 @@ def _suffix(unit: str) -> str:
     letter = unit[:1].upper()
     if letter in ("", "B"):
         return ""
-    return f"{letter}i" if "i" in unit.lower() else letter.replace("K", "k")
+    return f"{letter}i" if re.fullmatch(r".(ib?|[ie]bibytes?)", unit.lower()) else letter.replace("K", "k")

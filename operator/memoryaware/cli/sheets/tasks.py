@@ -20,9 +20,11 @@ from memoryaware.cli.sheets.rows import Row, quoted
 from memoryaware.cli.sheets.sizes import read_size
 from memoryaware.cli.sheets.table import Table
 
-_WAYS_OUT = "rename the column, leave it out with --skip-column, or give --prefix"
+_ADVICE = "rename the column, leave it out with --skip-column, or give --prefix"
 # Programs read these, and would take a sheet's value for a setting.
 _SETTINGS = ("HOME", "HOSTNAME", "LANG", "LANGUAGE", "LD_LIBRARY_PATH", "PWD", "PYTHONPATH", "SHELL", "TMPDIR", "TZ")
+# dsub's headings are its flags, as in "--input VCF".
+_DSUB_FLAG = re.compile(r"^--(?:env|label|(?:input|output)(?:-recursive)?)[ =]+", re.IGNORECASE)
 _MEMORY_HEADING = re.compile(r"(mem|memory|ram)([\W_].*)?", re.IGNORECASE)
 _INPUT_SIZE_HEADING = re.compile(r"((input|file)[\W_]?)?(size|bytes)([\W_].*)?", re.IGNORECASE)
 
@@ -45,8 +47,8 @@ class SheetTasks(NamedTuple):
     memory_column: int | None
 
 
-def variable_for(heading: str) -> str:
-    name = re.sub(r"[^A-Z0-9]", "_", heading.upper())
+def variable_for(heading: str, prefix: str = "") -> str:
+    name = re.sub(r"[^A-Z0-9]", "_", (prefix + _DSUB_FLAG.sub("", heading)).upper())
     return f"_{name}" if name[:1].isdigit() else name
 
 
@@ -54,17 +56,14 @@ def tasks_of(table: Table, columns: Columns) -> SheetTasks:
     if len(table.rows) > MAX_NAMED_TASKS:
         problem = f"this is task {MAX_NAMED_TASKS + 1:,} of {len(table.rows):,}, and the limit is {MAX_NAMED_TASKS:,}"
         raise table.sheet.error(table.rows[MAX_NAMED_TASKS].line, f"{problem}: split the sheet", 0)
-    name_column = _find(table, "--name-column", columns.name_column)
-    if name_column is None:
-        name_column = _first_column(table)
+    names = _names(table, _find(table, "--name-column", columns.name_column))
     sized = {
         "memory": _find(table, "--memory-column", columns.memory_column),
         "inputSize": _find(table, "--input-size-column", columns.input_size_column),
     }
     variables = _variables(table, columns)
-    tasks, lines, total = [], dict[str, int](), 1
-    for row in table.rows:
-        name = _name(table, row, name_column, lines)
+    tasks, total = [], 1
+    for row, name in zip(table.rows, names, strict=True):
         task: Json = {"name": name}
         task |= {key: size for key, at in sized.items() if at is not None and (size := _size(table, row, at, key))}
         if variables:
@@ -77,7 +76,7 @@ def tasks_of(table: Table, columns: Columns) -> SheetTasks:
             )
             raise _error(table, row, largest, problem)
         tasks.append(task)
-    notes = [*table.notes, *_notes(table, variables, sized)]
+    notes = [*table.sheet.notes, *_notes(table, variables, sized)]
     return SheetTasks(tasks, list(variables.values()), notes, sized["memory"])
 
 
@@ -107,7 +106,7 @@ def _find(table: Table, flag: str, asked: str | None) -> int | None:
 
 
 def _first_column(table: Table) -> int:
-    """Not a margin, nor the row numbers that pandas and R write under an empty heading."""
+    """The first column of data. It skips empty ones, and the row numbers that pandas and R write with no heading."""
     for at, heading in enumerate(_headings(table)):
         if heading or not all(re.fullmatch("[0-9]*", row.cells[at]) for row in table.rows):
             return at
@@ -115,7 +114,7 @@ def _first_column(table: Table) -> int:
 
 
 def _variables(table: Table, columns: Columns) -> dict[int, str]:
-    """By column."""
+    """The name of each column's variable, by the column's position."""
     skipped = {_find(table, "--skip-column", each) for each in columns.skip_columns}
     header, first = table.header, _first_column(table)
     found: dict[str, int] = {}
@@ -126,7 +125,7 @@ def _variables(table: Table, columns: Columns) -> dict[int, str]:
             if row := next((each for each in table.rows if each.cells[at]), None):
                 raise _error(table, row, at, f"the column has no heading: give it one, or give --skip-column {at + 1}")
             continue
-        variable = variable_for(columns.prefix + heading)
+        variable = variable_for(heading, columns.prefix)
         if variable in found:
             other = f"column {found[variable] + 1} ({quoted(header.cells[found[variable]])})"
             problem = (
@@ -134,28 +133,47 @@ def _variables(table: Table, columns: Columns) -> dict[int, str]:
             )
             raise _error(table, header, at, problem)
         if variable == "PATH":
-            raise _error(table, header, at, f"as the variable PATH, it would hide the image's programs: {_WAYS_OUT}")
+            raise _error(table, header, at, f"as the variable PATH, it would hide the image's programs: {_ADVICE}")
         if problem := variable_problem(variable):
-            raise _error(table, header, at, f"{variable[:60]} {problem}: {_WAYS_OUT}")
+            raise _error(table, header, at, f"{variable[:60]} {problem}: {_ADVICE}")
         if len(found) == MAX_VARIABLES:
             raise _error(table, header, at, f"a task may have {MAX_VARIABLES} variables: remove some columns")
         found[variable] = at
     return {at: variable for variable, at in found.items()}
 
 
-def _name(table: Table, row: Row, at: int, lines: dict[str, int]) -> str:
-    """`lines` has the line of each name so far, and gains this one."""
-    name = row.cells[at].replace("\xa0", " ")
-    if not name:
-        raise _error(table, row, at, "the task has no name")
-    if len(name) > MAX_TASK_NAME_LENGTH:
-        raise _error(table, row, at, f"the name has {len(name):,} characters, and the limit is {MAX_TASK_NAME_LENGTH}")
-    if hidden := next((each for each in name if not each.isprintable()), None):
-        raise _error(table, row, at, f"the name {quoted(name)} holds the invisible character U+{ord(hidden):04X}")
-    if lines.setdefault(name, row.line) != row.line:
-        hint = "; --name-column picks another column" if len(row.cells) > 1 else ""
-        raise _error(table, row, at, f"the name {quoted(name)} is also on line {lines[name]}{hint}")
-    return name
+def _names(table: Table, asked: int | None) -> list[str]:
+    """From the column that was asked for, or else from as many leading columns as make them differ."""
+    headings = _headings(table)
+    order = list(range(_first_column(table), len(headings))) if asked is None else [asked]
+    # Illumina's sheets put the lane ahead of the sample.
+    if list(map(variable_for, (headings[at] for at in order[:2]))) == ["LANE", "SAMPLE_ID"]:
+        order[:2] = order[1], order[0]
+    first, used = order[0], 1
+    names = [row.cells[first] for row in table.rows]
+    if "" in names:
+        raise _error(table, table.rows[names.index("")], first, "the task has no name")
+    while len(set(names)) < len(names) and used < len(order):
+        parts = (row.cells[order[used]] for row in table.rows)
+        names, used = [f"{name}-{part}" if part else name for name, part in zip(names, parts, strict=True)], used + 1
+    names, lines = [name.replace("\xa0", " ") for name in names], dict[str, int]()
+    for row, name in zip(table.rows, names, strict=True):
+        if lines.setdefault(name, row.line) != row.line:
+            problem = f"the name {quoted(row.cells[first])} is also on line {lines[name]}"
+            hint = ", and no other cell tells them apart" if asked is None else "; --name-column picks another column"
+            raise _error(table, row, first, problem + hint * (len(headings) > 1))
+    for row, name in zip(table.rows, names, strict=True):
+        if len(name) > MAX_TASK_NAME_LENGTH:
+            problem = f"the name has {len(name):,} characters, and the limit is {MAX_TASK_NAME_LENGTH}"
+            raise _error(table, row, first, problem + ": give --name-column" * (used > 1))
+        if hidden := next((each for each in name if not each.isprintable()), None):
+            raise _error(
+                table, row, first, f"the name {quoted(name)} holds the invisible character U+{ord(hidden):04X}"
+            )
+    if used > 1:
+        joined = ", ".join(quoted(headings[at]) for at in order[:used])
+        table.sheet.notes.append(f"Names repeat in the first column, so tasks are named by {joined}.")
+    return names
 
 
 def _size(table: Table, row: Row, at: int, field: str) -> str | None:
@@ -174,10 +192,12 @@ def _value(table: Table, row: Row, at: int) -> str:
 
 def _notes(table: Table, variables: dict[int, str], sized: dict[str, int | None]) -> list[str]:
     notes = [
-        f"The column {quoted(table.header.cells[at])} sets {variable}, which programs read as a setting: {_WAYS_OUT}."
+        f"The column {quoted(table.header.cells[at])} sets {variable}, which programs read as a setting: {_ADVICE}."
         for at, variable in variables.items()
         if variable in _SETTINGS
     ]
+    if any(heading.startswith(("--input", "--output")) for heading in _headings(table)):
+        notes.append("Unlike dsub, this copies no files: --input and --output columns only set variables.")
     for field, flag, pattern in (
         ("memory", "--memory-column", _MEMORY_HEADING),
         ("inputSize", "--input-size-column", _INPUT_SIZE_HEADING),

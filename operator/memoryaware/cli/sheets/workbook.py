@@ -1,6 +1,5 @@
-"""Rows from an .xlsx workbook, with each cell as the text that a person would type for it."""
+"""Rows from an .xlsx workbook, with each cell as the text that it shows."""
 
-import datetime
 import io
 import re
 import warnings
@@ -10,18 +9,21 @@ from contextlib import closing
 from typing import Any
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
 from memoryaware.api.quantity import MI
 from memoryaware.cli.errors import CliError
-from memoryaware.cli.sheets.rows import MAX_ROWS, Row, Sheet, quoted
+from memoryaware.cli.sheets.cells import shown
+from memoryaware.cli.sheets.rows import MAX_ROWS, TOO_MANY_ROWS, Row, Sheet, quoted
 
 MAX_UNPACKED_BYTES = 64 * MI
 _MAX_CELLS = 2_000_000
-_ZERO_PADDED = re.compile(r"(0+)(?:\.(0+))?")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z0-9:$]+)""")
 
 
-def read_workbook(name: str, data: bytes, worksheet: str | None, notes: list[str]) -> Sheet:
-    """By default the first visible worksheet that has more than remarks."""
+def read_workbook(name: str, data: bytes, worksheet: str | None) -> Sheet:
+    """By default the first visible worksheet that is not just a cover page of notes."""
+    sheet = Sheet(name, [], [], is_grid=True)
     try:
         if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
             raise CliError(f"{name} unpacks to more than the limit of 64MiB: save the one worksheet as CSV")
@@ -30,19 +32,21 @@ def read_workbook(name: str, data: bytes, worksheet: str | None, notes: list[str
             visible = [each.title for each in values.worksheets if each.sheet_state == "visible"]
             found: tuple[str, list[Row]] = "", []
             for title in _candidates(name, values.sheetnames, visible, worksheet):
-                rows = list(_rows(Sheet(name, []), values[title], formulas[title]))
-                is_cover = all(row.filled == 1 and " " in "".join(row.cells) for row in rows)
+                rows = list(_rows(sheet, values[title], formulas[title]))
+                is_cover = all(len(row.filled) == 1 and " " in "".join(row.cells) for row in rows)
                 if not (is_cover and found[1]):
                     found = title, rows
                 if not is_cover:
                     break
+            if found[1]:
+                _fill_merged(sheet, found[1], values[found[0]])
     except CliError:
         raise
     except Exception as error:  # openpyxl lets through whatever its ZIP and XML readers raise
         raise CliError(f"{name} is damaged, or is not an .xlsx workbook: save it as .xlsx or CSV") from error
     if worksheet is None and len(visible) > 1:
-        notes.append(f"This reads the worksheet {quoted(found[0])}; --worksheet picks another.")
-    return Sheet(name, found[1], is_grid=True)
+        sheet.notes.append(f"This reads the worksheet {quoted(found[0])}; --worksheet picks another.")
+    return sheet._replace(rows=found[1])
 
 
 def _opened(data: bytes, results: bool) -> "closing[Any]":
@@ -61,45 +65,44 @@ def _rows(sheet: Sheet, values: Any, formulas: Any) -> Iterator[Row]:
     # Some programs record a wrong extent, which would cut the sheet short.
     values.reset_dimensions()
     formulas.reset_dimensions()
-    after_gap, seen = False, 0
+    seen = 0
     for number, (cells, sources) in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1):
         seen += len(cells)
         if seen > _MAX_CELLS:
             raise sheet.error(number, f"a worksheet may have {_MAX_CELLS:,} cells, empty ones too: save it as CSV")
-        for column, (cell, source) in enumerate(zip(cells, sources, strict=True)):
-            if cell.data_type == "e":
-                raise sheet.error(number, f"the cell shows the error {quoted(str(cell.value))}", column)
-            if source.data_type == "f" and cell.value is None and cell.data_type != "str":
-                raise sheet.error(number, "the formula has no result: open the workbook and save it again", column)
-        texts = [_text(cell).strip() for cell in cells]
+        texts = [_text(sheet, number, column, *pair) for column, pair in enumerate(zip(cells, sources, strict=True))]
         if any(texts):
             if number > MAX_ROWS:
-                raise sheet.error(number, f"a sheet may have {MAX_ROWS:,} lines and 10,000 tasks: split it")
-            yield Row(number, texts, after_gap, texts[0].startswith("#"))
-        after_gap = not any(texts)
+                raise sheet.error(number, TOO_MANY_ROWS)
+            yield Row(number, texts)
 
 
-def _text(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case int() | float():
-            return _number(value, cell.number_format or "")
-        case datetime.datetime():
-            return (value if value.time() != datetime.time() else value.date()).isoformat()
-        case _:
-            return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))
+def _text(sheet: Sheet, line: int, column: int, cell: Any, source: Any) -> str:
+    if cell.data_type == "e":
+        raise sheet.error(line, f"the cell shows the error {quoted(str(cell.value))}", column)
+    if source.data_type == "f" and cell.value is None and cell.data_type != "str":
+        raise sheet.error(line, "the formula has no result: open the workbook and save it again", column)
+    try:
+        return "" if cell.value is None else shown(cell).strip()
+    except ValueError as error:
+        raise sheet.error(line, str(error), column) from error
 
 
-def _number(value: float, number_format: str) -> str:
-    """A spreadsheet holds 007 as 7 with the format 000, and 1.10 as 1.1 with the format 0.00."""
-    # It keeps 15 digits, and the rest is noise from binary fractions.
-    plain = str(int(value)) if value == int(value) and abs(value) < 1e18 else f"{value:.15g}"
-    if padded := _ZERO_PADDED.fullmatch(number_format):
-        decimals = len(padded[2] or "")
-        shown = f"{value:0{len(padded[1]) + (decimals and decimals + 1)}.{decimals}f}"
-        if float(shown) == float(plain):
-            return shown
-    return plain
+def _fill_merged(sheet: Sheet, rows: list[Row], worksheet: Any) -> None:
+    """A merged cell's value is stored once, and belongs to each cell that it covers. A title stays one cell."""
+    # openpyxl tells of merged cells only if it loads every cell that they cover, which may be billions.
+    with worksheet._get_source() as source:
+        areas = [CellRange(each.decode()) for each in _MERGED.findall(source.read())]
+    by_line, covered = {row.line: row for row in rows}, 0
+    for area in areas:
+        left, top, right, bottom = area.bounds
+        first = by_line.get(top)
+        if first is None or len(first.cells) < left or (len(first.filled) == 1 and right > left):
+            continue
+        lines = range(top, min(bottom, rows[-1].line) + 1)
+        covered += len(lines) * right
+        if covered > 10 * _MAX_CELLS:
+            raise sheet.error(top, "too many cells are merged: save the worksheet as CSV", left - 1)
+        for row in filter(None, map(by_line.get, lines)):
+            row.cells.extend([""] * (right - len(row.cells)))
+            row.cells[left - 1 : right] = [each or first.cells[left - 1] for each in row.cells[left - 1 : right]]

@@ -4,12 +4,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from memoryaware.adoption import ownership
-from memoryaware.adoption import spec as adoption
-from memoryaware.adoption import status as mirror
-from memoryaware.adoption.ownership import RESTORE_SECONDS, Remedy
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Reason
+from memoryaware.api.events import Event
 from memoryaware.api.timestamps import parse_time
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
@@ -17,11 +14,17 @@ from memoryaware.cluster.resources import BATCH_JOBS, MEMORY_AWARE_JOBS, PODS
 from memoryaware.cluster.store import ObjectStore
 from memoryaware.controller.informers.batch_job_store import template_of
 from memoryaware.controller.informers.job_cache import BATCH_SECONDS, JobCache, JobKey
+from memoryaware.controller.last_failures import LastFailures, targets_of
 from memoryaware.controller.runtime.concurrency import all_of, each
 from memoryaware.controller.runtime.failures import FailureStreak, describe_failure
 from memoryaware.controller.runtime.recorder import RecordEvent
 from memoryaware.controller.runtime.workqueue import NEVER, ObjectKey, Queue
-from memoryaware.planning.actions import Event
+from memoryaware.jobs.adoption import ownership
+from memoryaware.jobs.adoption import spec as adoption
+from memoryaware.jobs.adoption import status as mirror
+from memoryaware.jobs.adoption.last_failure import last_failure_of
+from memoryaware.jobs.adoption.ownership import RESTORE_SECONDS, Remedy
+from memoryaware.views.batch_job import BadAnnotationError, in_job_terms, is_ours
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 from memoryaware.views.packed import MAX_DEPTH
@@ -49,11 +52,13 @@ class BatchJobReconciler:
         record_event: RecordEvent,
         clock: Callable[[], float],
         prepare: Callable[[Json], Awaitable[None]],
+        last_failures: LastFailures,
     ) -> None:
         """`prepare` is given each new MemoryAwareJob, and runs while that is being created."""
         self._client, self._bulk = client, replace(client, urgent=False)
         self._cache, self._batch_jobs, self._queue = cache, batch_jobs, queue
         self._record_event, self._clock, self._prepare = record_event, clock, prepare
+        self._last_failures = last_failures
         self._troubles: dict[str, _Trouble] = {}
         """By the Job's UID."""
         batch_jobs.subscribe(self._batch_job_changed)
@@ -116,6 +121,8 @@ class BatchJobReconciler:
             await self._pass_on_changes(batch_job, job)
         if job.status.observed_generation < 0:
             return NEVER
+        if failure := last_failure_of(job):
+            self._last_failures.failed(*targets_of(batch_job), failure, replace=True)
         return NEVER if await self._write_status(batch_job, mirror.mirrored(batch_job, job, self._clock())) else 0
 
     async def _handle_unowned(self, job: JobView) -> float | None:
@@ -123,7 +130,7 @@ class BatchJobReconciler:
         known = self._batch_jobs.get(job.namespace, job.name)
         current = await self._client.get(BATCH_JOBS, job.namespace, job.name)
         self._batch_jobs.refresh(known, current)
-        batch_job = current if current and adoption.is_ours(current) else None
+        batch_job = current if current and is_ours(current) else None
         remedy, version = ownership.remedy_for_unowned(job, batch_job, self._clock()), str(job.version)
         try:
             if remedy is Remedy.ATTACH and batch_job:
@@ -194,26 +201,26 @@ class BatchJobReconciler:
         try:
             job = adoption.job_for(_with_template(batch_job))
             await all_of(create(job), self._prepare(job))
-        except adoption.BadAnnotationError as error:
+        except BadAnnotationError as error:
             return await self._fail(batch_job, str(error))
         except ApiError as error:
             if error.status == 403:
                 self._warn(batch_job, f"Its MemoryAwareJob cannot be created: {error.message}")
             if error.status not in (400, 422):
                 raise
-            return await self._fail(batch_job, adoption.in_job_terms(error.message))
+            return await self._fail(batch_job, in_job_terms(error.message))
         return NEVER
 
     async def _pass_on_changes(self, batch_job: Json, job: JobView) -> None:
         try:
             await self._patch_spec(job, adoption.changes_to(job.reading.spec, _with_template(batch_job)))
             return
-        except adoption.BadAnnotationError as error:
+        except BadAnnotationError as error:
             problem = str(error)
         except ApiError as error:
             if not error.is_refusal:
                 raise
-            problem = adoption.in_job_terms(error.message)
+            problem = in_job_terms(error.message)
         self._warn(batch_job, f"The earlier memory settings stay in force. {problem}")
         await self._patch_spec(job, adoption.essential_changes_to(job.reading.spec, batch_job))
 
@@ -262,7 +269,7 @@ class BatchJobReconciler:
 def _with_template(batch_job: Json) -> Json:
     template = template_of(batch_job)
     if template is None:
-        raise adoption.BadAnnotationError(f"spec.template is nested more than {MAX_DEPTH} levels deep.")
+        raise BadAnnotationError(f"spec.template is nested more than {MAX_DEPTH} levels deep.")
     return batch_job | {"spec": batch_job["spec"] | {"template": template}}
 
 

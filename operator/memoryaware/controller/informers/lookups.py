@@ -7,11 +7,13 @@ from memoryaware.api.base import Json
 from memoryaware.api.quantity import parse_bytes
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError
-from memoryaware.cluster.resources import DAEMON_SETS, EVENTS, PODS, WORKLOADS, Resource
+from memoryaware.cluster.resources import CLAIMS, DAEMON_SETS, EVENTS, PODS, VOLUMES, WORKLOADS, Resource
 from memoryaware.controller.informers.log_reader import LogReader
 from memoryaware.controller.informers.related import Related
 from memoryaware.controller.runtime.concurrency import each
 from memoryaware.diagnosis import Capacity, is_eligible, reserved_by_node, survey
+from memoryaware.diagnosis.capacity import reaches
+from memoryaware.views.fields import objects, text
 
 # Events have no index, so past a few pods one list of the namespace's is cheaper than one for each.
 _PODS_ASKED_SINGLY = 8
@@ -33,6 +35,9 @@ class Lookups:
         self.logs = LogReader(client, clock)
         # By node: until when it holds, and the bytes.
         self._reserved: dict[str, tuple[float, int]] = {}
+
+    async def pod(self, namespace: str, name: str) -> Json | None:
+        return await self._client.get(PODS, namespace, name)
 
     async def pod_events(self, namespace: str, uids: Collection[str]) -> dict[str, list[Json]]:
         """By pod UID, with an entry for each."""
@@ -66,11 +71,14 @@ class Lookups:
                     raise
         return None
 
-    async def capacity(self, pod_spec: Json) -> Capacity | None:
+    async def capacity(self, pod_spec: Json, namespace: str) -> Capacity | None:
         """How large this pod may be on the nodes that would take it. None if we may not read nodes."""
         if not self.sees_nodes():
             return None
-        nodes = list(self._related.nodes)
+        volumes, nodes = await self._volumes(pod_spec, namespace), list(self._related.nodes)
+        # If no node reaches them, the scheduler's own words say so best.
+        reaching = [node for node in nodes if all(reaches(node, each) for each in volumes)]
+        knows_volumes, nodes = 0 < len(reaching) < len(nodes), reaching or nodes
         eligible = [node for node in nodes if is_eligible(pod_spec, node)]
         largest = nlargest(
             _LARGEST_NODES_SURVEYED,
@@ -78,7 +86,20 @@ class Lookups:
             key=lambda node: parse_bytes(node["status"]["allocatable"].get("memory")) or 0,
         )
         reserved = {node["metadata"]["name"]: await self._reserved_on(node) for node in largest}
-        return survey(pod_spec, eligible or nodes, reserved, only_measured=True)
+        return survey(pod_spec, eligible or nodes, reserved, only_measured=True)._replace(knows_volumes=knows_volumes)
+
+    async def _volumes(self, pod_spec: Json, namespace: str) -> list[Json]:
+        """The PersistentVolumes that the pod's claims are bound to."""
+        claims = filter(
+            None, (text(each, "persistentVolumeClaim", "claimName") for each in objects(pod_spec, "volumes"))
+        )
+        try:
+            bound = [text(await self._client.get(CLAIMS, namespace, name), "spec", "volumeName") for name in claims]
+            return [await self._client.get(VOLUMES, None, name) or {} for name in bound if name]
+        except ApiError as error:
+            if error.status == 403:
+                return []
+            raise
 
     async def find(
         self, resource: Resource, namespace: str | None, fields: str = "", keep: Callable[[Json], bool] = bool

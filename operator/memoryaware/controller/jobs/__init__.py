@@ -1,1 +1,1 @@
-"""The reconciler of MemoryAwareJobs. It carries out what `planning` decides."""
+"""The reconciler of MemoryAwareJobs. It carries out what `jobs.plan` decides."""

@@ -16,8 +16,9 @@ from memoryaware.controller.informers.lookups import Lookups
 from memoryaware.controller.informers.related import Related
 from memoryaware.controller.jobs.state import Admission
 from memoryaware.controller.runtime.concurrency import all_of, each
-from memoryaware.planning.observe.placement import placement_to_survey
-from memoryaware.planning.snapshot import Findings, Snapshot, WantedLogs, Wants
+from memoryaware.diagnosis.wants import Findings, WantedLogs, Wants
+from memoryaware.jobs.observe.placement import placement_to_survey
+from memoryaware.jobs.snapshot import Snapshot
 from memoryaware.views.job_pod import PodView, position_in
 from memoryaware.views.packed import Packed
 
@@ -63,7 +64,8 @@ class Fetcher:
         )
         found.claim_events |= await self._lookups.claim_events(job.namespace, wants.claim_events)
         if wants.capacity:
-            found.capacity, found.surveyed = await self._lookups.capacity(placement_to_survey(snapshot)), True
+            found.capacity = await self._lookups.capacity(placement_to_survey(snapshot), job.namespace)
+            found.surveyed = True
         if wants.trial:
             await self.dry_run(admission, wants.trial)
 
@@ -92,7 +94,7 @@ class Fetcher:
         found.node_events[node] = await self._lookups.node_events(node)
 
     async def _read_logs(self, namespace: str, wanted: WantedLogs, found: Findings) -> None:
-        found.logs[wanted.uid] = await self._lookups.logs.read(namespace, wanted.pod, wanted.containers)
+        found.logs[wanted.uid] = await self._lookups.logs.read(namespace, wanted)
 
     async def _read_workload(self, namespace: str, pod_uid: str, found: Findings) -> None:
         found.workloads[pod_uid] = await self._lookups.workload(namespace, pod_uid)

@@ -13,7 +13,7 @@ from memoryaware.controller.informers.job_cache import JobCache, JobKey
 from memoryaware.controller.jobs.state import JobState
 from memoryaware.controller.runtime.metrics import Metrics
 from memoryaware.controller.runtime.namespace_metrics import Incident
-from memoryaware.planning.actions import Counts
+from memoryaware.jobs.actions import Counts
 
 _PLAN_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
 

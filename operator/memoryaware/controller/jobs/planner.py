@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memoryaware.api import ledger_format
-from memoryaware.planning.actions import Plan
-from memoryaware.planning.plan import plan
-from memoryaware.planning.snapshot import Snapshot
+from memoryaware.jobs.actions import Plan
+from memoryaware.jobs.plan import plan
+from memoryaware.jobs.snapshot import Snapshot
 from memoryaware.views.job import JobView
 
 # A plan's time grows with the number of different rows in the ledger. At this length it is some 20 ms.

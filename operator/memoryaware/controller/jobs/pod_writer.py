@@ -1,6 +1,8 @@
 """Carrying out what a plan asks of pods. Every write is safe to repeat, and safe on a stale view."""
 
 import logging
+import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,9 +13,9 @@ from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import PODS
 from memoryaware.controller.informers.job_cache import CachedJob, JobCache, JobKey
 from memoryaware.controller.jobs.state import JobState
-from memoryaware.controller.runtime.concurrency import each
+from memoryaware.controller.runtime.concurrency import each, in_flight_for
 from memoryaware.controller.runtime.workqueue import Queue
-from memoryaware.planning.actions import Create, PatchMetadata, RemoveFinalizer, Resize, StopPod
+from memoryaware.jobs.actions import Create, PatchMetadata, RemoveFinalizer, Resize, StopPod
 from memoryaware.views.job_pod import PodView
 
 log = logging.getLogger(__name__)
@@ -37,17 +39,24 @@ class PodWriter:
     clock: Callable[[], float]
     _was_refused: bool = False
 
+    @property
+    def at_once(self) -> int:
+        """For requests in bulk."""
+        limiter = self.bulk.limiter
+        return in_flight_for(limiter.per_second if limiter else math.inf, self.state.fastest_create)
+
     async def create_all(self, creates: Sequence[Create]) -> None:
         """Until a pod has been accepted, one goes first, so that a refusal costs one request and not a batch."""
         is_proven = self.entry.active_pods > 0 and self.state.admission.refusal is None
         first = 0 if is_proven else 1
         await each(creates[:first], self._create)
-        await each(creates[first:], self._create)
+        await each(creates[first:], self._create, self.at_once)
 
     async def _create(self, create: Create) -> None:
         if self._was_refused:
             return
         client = self.urgent if create.attempt > 1 else self.bulk
+        began = time.perf_counter()
         try:
             # The dry run has checked the template's fields.
             pod = await client.create(PODS, create.pod, strict=False)
@@ -59,6 +68,7 @@ class PodWriter:
                 self._was_refused = True
                 self.queue.add(self.entry.key)
             return
+        self.state.fastest_create = min(self.state.fastest_create, time.perf_counter() - began)
         self.cache.put_pod(pod)
         if not self._was_refused:
             self.state.admission.accepted(pod["spec"])

@@ -1,13 +1,14 @@
 """One pass over one MemoryAwareJob: plan, record, and only then act."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from memoryaware.accounting.batches import last_batch_added
-from memoryaware.adoption.ownership import seconds_until_restored
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Reason
+from memoryaware.api.events import Event
+from memoryaware.api.settings import Settings
 from memoryaware.api.status import Phase
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
@@ -19,18 +20,23 @@ from memoryaware.controller.informers.related import Related
 from memoryaware.controller.jobs.fetcher import Fetcher
 from memoryaware.controller.jobs.history import HistoryTarget, PoliciesIn, history_target
 from memoryaware.controller.jobs.metrics import JobMetrics
+from memoryaware.controller.jobs.outbox import send_outbox
 from memoryaware.controller.jobs.planner import Planner
 from memoryaware.controller.jobs.pod_writer import PodWriter
-from memoryaware.controller.jobs.profile_writer import ProfileWriter
 from memoryaware.controller.jobs.state import JobState
 from memoryaware.controller.jobs.status_writer import StatusWriter
+from memoryaware.controller.profile_writer import ProfileWriter
 from memoryaware.controller.runtime.concurrency import all_of, each
 from memoryaware.controller.runtime.failures import FailureStreak, describe_failure
 from memoryaware.controller.runtime.recorder import RecordEvent
 from memoryaware.controller.runtime.workqueue import NEVER, Priority, Queue
-from memoryaware.planning import leftovers
-from memoryaware.planning.actions import Event, Plan
-from memoryaware.planning.snapshot import Findings, Settings, Snapshot
+from memoryaware.controller.sampler import RunningPod
+from memoryaware.diagnosis.wants import Findings
+from memoryaware.jobs import leftovers
+from memoryaware.jobs.actions import Plan
+from memoryaware.jobs.adoption.ownership import seconds_until_restored
+from memoryaware.jobs.snapshot import Snapshot
+from memoryaware.memory.caution import Neighbours
 from memoryaware.views.job import JobView
 
 # Each answer may call for another: a pod, its Events, the nodes, a dry run. A plan that still lacks some is safe.
@@ -66,13 +72,20 @@ class JobReconciler:
         self._metrics, self._clock = metrics, clock
         self._status = StatusWriter(client, cache, metrics, record_event)
         self._fetcher = Fetcher(client, cache, related, lookups, clock)
-        self._profiles = ProfileWriter(self._bulk, related, clock)
+        self._profiles = ProfileWriter(self._bulk, related)
         self._policies_in = policies_in
         self._planner = Planner()
         self._bytes_in_work = 0
         related.limit_ranges.subscribe(self._limits_changed)
         related.quotas.subscribe(self._limits_changed)
         related.subscribe_to_reachability(self._node_changed)
+
+    def running_pods(self) -> Iterator[RunningPod]:
+        """Of the jobs that name a profile or run under a policy."""
+        for key, state in self.states.items():
+            if state.keeps_history and (entry := self._cache.entries.get(key)):
+                running = (pod for pod in entry.pods.values() if pod.running)
+                yield from (RunningPod(pod.namespace, pod.name, pod.uid, pod.created) for pod in running)
 
     def log_fields(self, key: JobKey) -> dict[str, str]:
         entry = self._cache.entries.get(key)
@@ -164,7 +177,7 @@ class JobReconciler:
             profile, problem = None, state.profile_problem
         target = None if is_paused else self._history_target(job, state)
         history = related.profile(job.namespace, target.identity.profile)[0] if target else None
-        batch_job = self._batch_job_of(job)
+        batch_job, state.keeps_history = self._batch_job_of(job), history is not None
         return Snapshot(
             job=job,
             pods=entry.pods.values(),
@@ -175,9 +188,12 @@ class JobReconciler:
             unreachable_nodes=related.unreachable_nodes,
             limit_ranges=related.limit_ranges.in_namespace(job.namespace),
             quotas=related.quotas.in_namespace(job.namespace),
+            neighbours=related.neighbours(job.namespace) if profile else Neighbours(),
             profile=profile,
             profile_problem=problem,
-            keeps_history=history is not None,
+            definition=target.definition if target else "",
+            keeps_history=state.keeps_history,
+            samples=related.samples,
             last_batch_added=max(state.last_batch_added, last_batch_added(history, job.uid)) if history else 0,
             admitted=state.admission.size,
             admitted_placement=state.admission.placement,
@@ -243,12 +259,12 @@ class JobReconciler:
             steps += (each(planned.resizes, pods.resize), each(planned.stops, pods.stop))
             steps += (each(planned.patches, pods.patch_metadata), each(planned.deletes, pods.delete))
         if planned.finalizer_removals:
-            steps.append(each(planned.finalizer_removals, pods.remove_finalizer))
+            steps.append(each(planned.finalizer_removals, pods.remove_finalizer, pods.at_once))
         if planned.prunes:
-            steps.append(each(planned.prunes, pods.delete))
+            steps.append(each(planned.prunes, pods.delete, pods.at_once))
         has_news = planned.profile_update or planned.history_batch
         if has_news and entry.job and (target := self._history_target(entry.job, state)):
-            steps.append(self._profiles.write(entry.key, state, target, planned))
+            steps.append(send_outbox(self._profiles, entry.key, state, target, planned, self._clock))
         if planned.delete_job and entry.job:
             steps.append(self._delete_job(entry, entry.job))
         await all_of(*steps)

@@ -1,17 +1,18 @@
 """What the reconciler remembers about a job between plans. A restart loses it, and all of it can be found again."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from memoryaware.api.base import Json
 from memoryaware.api.causes import Cause
+from memoryaware.api.events import Event
 from memoryaware.api.size import ContainerSize, Size, size_of
 from memoryaware.cluster.errors import ApiError
 from memoryaware.controller.jobs.history import HistoryTarget
 from memoryaware.controller.runtime.failures import FailureStreak
 from memoryaware.diagnosis import is_admission_denial
-from memoryaware.planning.actions import Event
-from memoryaware.planning.observe.placement import placement_of, raised_containers
-from memoryaware.planning.snapshot import CachedVerdict, Refusal
+from memoryaware.jobs.observe.placement import placement_of, raised_containers
+from memoryaware.jobs.snapshot import CachedVerdict, Refusal
 
 _LONGEST_REFUSAL_WAIT_SECONDS = 30
 
@@ -59,11 +60,14 @@ class JobState:
     # Written by PodWriter.
     refused_resizes: set[str] = field(default_factory=set)
     """Pod UIDs."""
+    fastest_create: float = math.inf
+    """In seconds. It is kept for each job, since admission webhooks differ by namespace."""
 
-    # Written by ProfileWriter.
+    # Written by send_outbox.
     profile_refusals: FailureStreak = field(default_factory=FailureStreak)
     profile_problem: str = ""
     profile_problem_until: float = 0
+    keeps_history: bool = False
     last_batch_added: int = 0
     """A profile remembers only so many jobs, and a busy one may forget this job before its next plan."""
 

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from memoryaware.api import names
+from memoryaware.api.events import Event
 from memoryaware.api.status import Phase, Status
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
@@ -11,7 +12,7 @@ from memoryaware.cluster.resources import MEMORY_AWARE_JOBS
 from memoryaware.controller.informers.job_cache import CachedJob, JobCache
 from memoryaware.controller.jobs.metrics import JobMetrics
 from memoryaware.controller.runtime.recorder import RecordEvent
-from memoryaware.planning.actions import Event, Plan
+from memoryaware.jobs.actions import Plan
 from memoryaware.views.job import JobView
 
 log = logging.getLogger(__name__)

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 
-from memoryaware.admission.policies import Subject
-from memoryaware.admission.triage import options_of
 from memoryaware.api import names
 from memoryaware.controller.informers.lookups import Lookups
 from memoryaware.controller.informers.related import Related
 from memoryaware.diagnosis import Evidence, Remedy, Verdict, diagnose, diagnose_lost
-from memoryaware.planning.observe.evidence import Sources, gather, gather_for_lost
-from memoryaware.planning.snapshot import Findings, Wants
+from memoryaware.diagnosis.evidence import Sources, gather, gather_for_lost
+from memoryaware.diagnosis.wants import Findings, Wants
+from memoryaware.policies.policies import Subject
+from memoryaware.policies.triage import options_of
 from memoryaware.views.fields import text
 from memoryaware.views.pod import Pod
 
 _SHARED_SECONDS = 20
+_LOG_WAIT_SECONDS = 15
 
 
 class Examiner:
@@ -34,6 +35,10 @@ class Examiner:
             self._shared[likeness] = verdict
         return verdict
 
+    async def read_pod(self, namespace: str, name: str) -> Pod | None:
+        body = await self._lookups.pod(namespace, name)
+        return Pod(body) if body else None
+
     async def _examine(self, subject: Subject, seen_at: float, is_gone: bool) -> Verdict | float:
         pod, related, findings = subject.pod, self._related, Findings()
         expects_agent = subject.policy.has_agent and names.POLICY_LABEL in pod.labels and not is_gone
@@ -45,14 +50,14 @@ class Examiner:
                 related.nodes.by_name(),
                 related.unreachable_nodes,
                 expects_agent,
-                reads_logs=subject.policy.reads_logs and not is_gone,
-                reads_claim_events=True,
+                reads_logs=subject.policy.reads_logs,
             )
             found = gather_for_lost(pod, sources) if is_lost else gather(pod, seen_at, sources)
             if isinstance(found, Evidence):
                 break
             if not found.wants:
-                return found.until
+                # The end of a read brings the pod back at once.
+                return found.until + _LOG_WAIT_SECONDS * (None in findings.logs.values())
             await self._look_up(pod, found.wants, findings)
         options = options_of(subject.policy)
         verdict = diagnose(found, options)
@@ -67,10 +72,10 @@ class Examiner:
         for uid in wants.workloads:
             findings.workloads[uid] = await self._lookups.workload(pod.namespace, uid)
         for wanted in wants.logs:
-            findings.logs[wanted.uid] = await self._lookups.logs.read(pod.namespace, wanted.pod, wanted.containers)
+            findings.logs[wanted.uid] = await self._lookups.logs.read(pod.namespace, wanted)
         findings.claim_events |= await self._lookups.claim_events(pod.namespace, wants.claim_events)
         if wants.capacity:
-            findings.capacity, findings.surveyed = await self._lookups.capacity(pod.spec), True
+            findings.capacity, findings.surveyed = await self._lookups.capacity(pod.spec, pod.namespace), True
 
 
 def _likeness(subject: Subject) -> object:

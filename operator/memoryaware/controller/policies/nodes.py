@@ -4,15 +4,14 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-import orjson
-
 from memoryaware.api.base import Json
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import DAEMON_SETS
 from memoryaware.cluster.store import ObjectStore
 from memoryaware.controller.informers.lookups import Lookups
 from memoryaware.diagnosis import NodeRoom, is_eligible
-from memoryaware.views.container import container_specs, requested_memory
+from memoryaware.diagnosis.capacity import placement_key
+from memoryaware.views.container import requested_memory
 from memoryaware.views.fields import mapping, memory
 
 log = logging.getLogger(__name__)
@@ -21,7 +20,6 @@ _REFRESH_SECONDS = 300
 _RETRY_SECONDS = 10
 _SHAPES_KEPT = 256
 _NODES_COMPARED = 5
-_PLACEMENT = ("nodeName", "nodeSelector", "affinity", "tolerations", "overhead")
 
 
 class LargestNodes:
@@ -29,17 +27,12 @@ class LargestNodes:
         self._nodes = nodes
         self._daemons: list[Json] = []
         self._by_size: list[Json] | None = None
-        self._by_shape: dict[bytes, NodeRoom | None] = {}
+        self._by_shape: dict[str, NodeRoom | None] = {}
         nodes.subscribe(self._node_changed)
 
     def find(self, pod_spec: Json) -> NodeRoom | None:
         """None if no node that we can see would take it. An autoscaler may yet bring one."""
-        demands = [
-            {name: amount for name, amount in mapping(spec, "resources", kind).items() if name != "memory"}
-            for spec in (pod_spec, *(each for each, _ in container_specs(pod_spec)))
-            for kind in ("requests", "limits")
-        ]
-        shape = orjson.dumps([*map(pod_spec.get, _PLACEMENT), demands])
+        shape = placement_key(pod_spec)
         if shape not in self._by_shape:
             if len(self._by_shape) >= _SHAPES_KEPT:
                 self._by_shape.clear()

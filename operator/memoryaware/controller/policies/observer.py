@@ -1,38 +1,46 @@
 """Following the pods that a policy applies to, until each one's outcome is known."""
 
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memoryaware.admission.messages import Note, explain_outcome
-from memoryaware.admission.outcome import ended_at, outcome_key, outcome_of
-from memoryaware.admission.policies import JobFacts, Subject, policy_for
-from memoryaware.admission.record import was_recorded
-from memoryaware.admission.triage import evident_need, has_trouble, is_near_limit
-from memoryaware.admission.wanted import KEPT_SECONDS
-from memoryaware.adoption.spec import is_ours
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.causes import BLOCKING_CAUSES, Cause
+from memoryaware.controller.informers.log_reader import LogReader
 from memoryaware.controller.policies.announcer import Announcer
 from memoryaware.controller.policies.cache import PolicyCache
+from memoryaware.controller.policies.demand import DemandRecorder
+from memoryaware.controller.policies.early_logs import EarlyLogs
 from memoryaware.controller.policies.examiner import Examiner
-from memoryaware.controller.policies.profile_writer import ProfileWriter
+from memoryaware.controller.policies.held_pods import HeldPod, PodShelf
+from memoryaware.controller.policies.outcome_queue import OutcomeQueue
 from memoryaware.controller.policies.resizer import Resize, Resizer
+from memoryaware.controller.policies.take_back import RaiseTakeBack
 from memoryaware.controller.runtime.workqueue import NEVER, Priority, Queue
+from memoryaware.controller.sampler import RunningPod
 from memoryaware.diagnosis import SLOW_START_SECONDS, Remedy, Verdict
 from memoryaware.diagnosis.decide import PHASE_LAG_SECONDS
-from memoryaware.views.fields import mapping
-from memoryaware.views.packed import pack_pod, unpack
+from memoryaware.policies.job_identity import template_pod
+from memoryaware.policies.messages import Note, explain_outcome
+from memoryaware.policies.needs import KEPT_SECONDS
+from memoryaware.policies.outcome import ended_at, outcome_key, outcome_of, restart_key
+from memoryaware.policies.policies import JobFacts, Subject, subject_of
+from memoryaware.policies.record import was_recorded
+from memoryaware.policies.triage import evident_need, evident_verdict, has_trouble, is_short
+from memoryaware.views.batch_job import is_ours
 from memoryaware.views.pod import Pod
+from memoryaware.views.restarts import restarting
+from memoryaware.views.work import work_of
 
-_KEPT_FOR_TAKEOVER = 1000
 _FIRST_LOOKS_A_SECOND = 100
 _LOOKS_A_SECOND = 20
 _LONGEST_PAUSE_SECONDS = 300
 # Most waits for room end sooner than this, and are not worth an Event.
 _SHORT_WAIT_SECONDS = 10
+# The agent reports a kill before the kubelet reports the exit, so only a container that runs on has lost a child.
+_EXIT_LAG_SECONDS = 5
 
 
 class PodKey(NamedTuple):
@@ -44,19 +52,21 @@ class PodKey(NamedTuple):
 class _Tracked:
     """A pod that waits, is in trouble, or has ended and is not yet recorded."""
 
-    packed: bytes = b""
-    seen_at: float = 0
+    held: HeldPod
+    seen_at: float
     is_gone: bool = False
     waiting: Verdict | None = None
     """What was last said about it."""
     failing_since: float = NEVER
-    restarted_for: frozenset[Cause] = frozenset()
+    restarts: frozenset[str] = frozenset()
+    """The keys of its failures that are on record."""
     resize: Resize | None = None
 
 
 @dataclass
 class _Namespace:
     tracked: dict[str, _Tracked] = field(default_factory=dict)
+    running: dict[str, RunningPod] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)
     concluded: set[str] = field(default_factory=set)
     counted_until: dict[str, int] = field(default_factory=dict)
@@ -70,50 +80,64 @@ class Observer:
         queue: Queue[PodKey],
         examiner: Examiner,
         resizer: Resizer,
-        profiles: ProfileWriter,
+        profiles: OutcomeQueue,
         announcer: Announcer,
+        logs: LogReader,
+        take_back: RaiseTakeBack,
+        demand: DemandRecorder,
         clock: Callable[[], float],
     ) -> None:
         self._cache, self._queue, self._examiner, self._resizer = cache, queue, examiner, resizer
         self._profiles, self._announcer, self._clock = profiles, announcer, clock
+        self._take_back, self._demand = take_back, demand
+        self._shelf = PodShelf()
+        self._early_logs = EarlyLogs(logs, cache, self._shelf, self._log_was_read, clock)
         self._namespaces: dict[str, _Namespace] = defaultdict(_Namespace)
-        self._for_takeover: OrderedDict[PodKey, bytes] = OrderedDict()
 
-    def note_need(self, body: Json) -> bool:
-        """On every replica. Returns whether the pod ran short of memory."""
+    def running_pods(self) -> Iterator[RunningPod]:
+        return (pod for known in self._namespaces.values() for pod in known.running.values())
+
+    def note_need(self, body: Json) -> None:
+        """On every replica."""
         pod = Pod(body)
         subject = self._cache.subject(pod) if has_trouble(pod) else None
         need = evident_need(subject, self._clock()) if subject else None
         if subject and need:
             self._cache.note_need(subject, need)
-        return need is not None
 
-    def keep_for_takeover(self, body: Json) -> None:
-        """On a standby. The leader may have died before it saw this pod, which no list will show again."""
-        if self.note_need(body):
-            self._for_takeover[PodKey(body["metadata"]["namespace"], body["metadata"]["uid"])] = pack_pod(body)
-            if len(self._for_takeover) > _KEPT_FOR_TAKEOVER:
-                self._for_takeover.popitem(last=False)
+    def read_log(self, body: Json) -> None:
+        """On every replica."""
+        pod = Pod(body)
+        if has_trouble(pod) and (subject := self._cache.subject(pod)):
+            self._early_logs.start(subject)
 
-    def take_over(self, namespace: str) -> None:
-        for key in [each for each in self._for_takeover if each.namespace == namespace]:
-            body = unpack(self._for_takeover.pop(key))
-            self.pod_changed(body, is_news=False)
-            self.pod_deleted(body)
+    def _log_was_read(self, namespace: str, uid: str) -> None:
+        known = self._namespaces.get(namespace)
+        if known and uid in known.tracked:
+            self._queue.add(PodKey(namespace, uid))
 
     def forget_namespace(self, namespace: str) -> None:
-        self._namespaces.pop(namespace, None)
+        for uid in self._namespaces.pop(namespace, _Namespace()).seen:
+            self._demand.pod_changed(Pod({"metadata": {"namespace": namespace, "uid": uid}}), is_gone=True)
+
+    def forget_empty_namespaces(self) -> None:
+        for namespace in [name for name, known in self._namespaces.items() if not (known.seen or known.tracked)]:
+            del self._namespaces[namespace]
 
     def job_changed(self, job: Json, before: JobFacts | None, facts: JobFacts) -> None:
         policies = self._cache.policies(job["metadata"]["namespace"])
-        labels = mapping(job, "spec", "template", "metadata", "labels")
-        if facts != before and not (facts.ignored or is_ours(job)) and policy_for(policies, labels):
+        if facts != before and not is_ours(job) and subject_of(template_pod(job), policies, facts, self._clock()):
             self._announcer.job_changed(job, before, facts)
 
     def pod_changed(self, body: Json, is_news: bool) -> None:
         """`is_news` is false for the first list: an earlier leader may have dealt with those pods."""
-        pod, now = Pod(body), self._clock()
+        pod = Pod(body)
         known, key = self._namespaces[pod.namespace], PodKey(pod.namespace, pod.uid)
+        if pod.phase != "Running":
+            known.running.pop(pod.uid, None)
+        elif pod.uid not in known.running and self._cache.subject(pod):
+            known.running[pod.uid] = RunningPod(pod.namespace, pod.name, pod.uid, pod.created_at or 0)
+        self._demand.pod_changed(pod)
         if pod.uid in known.concluded:
             return
         if pod.uid not in known.seen:
@@ -124,15 +148,15 @@ class Observer:
             if is_news and names.RAISED_ANNOTATION in pod.annotations and (subject := self._cache.subject(pod)):
                 self._announcer.admitted(subject)
         tracked, in_trouble = known.tracked.get(pod.uid), has_trouble(pod)
-        is_pressing = in_trouble or is_near_limit(pod) or bool(tracked and tracked.resize)
+        is_pressing = in_trouble or is_short(pod) or bool(tracked and tracked.resize)
         is_quiet = pod.phase == "Running" and pod.node not in self._cache.related.unreachable_nodes
         if is_quiet and not is_pressing:
             known.tracked.pop(pod.uid, None)
             return
-        tracked = known.tracked.setdefault(pod.uid, _Tracked())
-        tracked.packed, tracked.seen_at = pack_pod(body), now
+        self._track(known, pod)
         if in_trouble:
             self.note_need(body)
+            self.read_log(body)
         if is_pressing or pod.ended:
             self._queue.add(key, Priority.URGENT if is_pressing and is_news else Priority.NORMAL)
         else:
@@ -142,21 +166,34 @@ class Observer:
         """After a gap in the watch, `body` has only metadata."""
         pod = Pod(body)
         known = self._namespaces[pod.namespace]
+        self._demand.pod_changed(pod, is_gone=True)
         known.seen.discard(pod.uid)
+        known.running.pop(pod.uid, None)
         if pod.uid in known.concluded:
             known.concluded.discard(pod.uid)
             return
         tracked = known.tracked.get(pod.uid)
-        if not (tracked and Pod(unpack(tracked.packed)).ended):
+        if not (tracked and tracked.held.has_ended and tracked.held.is_whole):
             if not (pod.ended or pod.terminating):
                 # How it ended is not known, or it only left our selector.
                 known.tracked.pop(pod.uid, None)
                 return
             self.note_need(body)
-            tracked = known.tracked.setdefault(pod.uid, _Tracked())
-            tracked.packed, tracked.seen_at = pack_pod(body), self._clock()
+            tracked = self._track(known, pod, is_gone=True)
         tracked.is_gone = True
-        self._queue.add(PodKey(pod.namespace, pod.uid))
+        if tracked.held.is_whole:
+            self._queue.add(PodKey(pod.namespace, pod.uid))
+        elif pod.node and (subject := self._cache.subject(pod)):
+            # It can be neither kept nor read again, so it is judged by what it shows itself.
+            self._conclude(known, subject, tracked, evident_verdict(subject, self._clock()))
+        else:
+            del known.tracked[pod.uid]
+
+    def _track(self, known: _Namespace, pod: Pod, is_gone: bool = False) -> _Tracked:
+        held, now = self._shelf.hold(pod, is_gone), self._clock()
+        tracked = known.tracked.setdefault(pod.uid, _Tracked(held, now))
+        tracked.held, tracked.seen_at = held, now
+        return tracked
 
     def _was_recorded(self, known: _Namespace, pod: Pod) -> bool:
         subject = self._cache.subject(pod) if pod.ended or has_trouble(pod) else None
@@ -175,8 +212,10 @@ class Observer:
         tracked = known.tracked.get(key.uid) if known else None
         if known is None or tracked is None:
             return NEVER
-        packed, is_gone = tracked.packed, tracked.is_gone
-        pod = Pod(unpack(packed))
+        held, is_gone = tracked.held, tracked.is_gone
+        pod = held.read() or await self._examiner.read_pod(key.namespace, held.name)
+        if pod is None or pod.uid != key.uid or known.tracked.get(key.uid) is not tracked:
+            return NEVER  # the watch brings its deletion, or has done
         subject = self._cache.subject(pod)
         is_over = pod.ended or is_gone
         if subject is None or (is_over and not pod.node and not _is_blocked(tracked.waiting)):
@@ -186,14 +225,17 @@ class Observer:
         if pod.phase == "Running" and not is_over:
             tracked.resize = await self._resizer.reconcile(subject, tracked.resize)
         verdict = await self._examiner.examine(subject, tracked.seen_at, is_gone)
-        if tracked.packed is not packed or known.tracked.get(key.uid) is not tracked:
+        if tracked.held is not held or known.tracked.get(key.uid) is not tracked:
             return 0  # it changed meanwhile
         if not isinstance(verdict, Verdict):
             return verdict - self._clock()
         if is_over:
             self._conclude(known, subject, tracked, verdict)
             return NEVER
-        return self._follow(known, subject, tracked, verdict)
+        pause = self._follow(known, subject, tracked, verdict)
+        if pod.restart_policy == "OnFailure" and not tracked.resize:
+            tracked.resize = await self._resizer.after_restart(subject, verdict)
+        return min(pause, await self._take_back.reconcile(subject, verdict, tracked.seen_at))
 
     def _follow(self, known: _Namespace, subject: Subject, tracked: _Tracked, verdict: Verdict) -> float:
         """For a pod that has not ended. Returns when to look again."""
@@ -201,14 +243,17 @@ class Observer:
         age = now - (pod.created_at or now)
         # Events reach no watch of ours, so a pod is looked at again: less often as it ages, and when there are many.
         pause = min(max(SLOW_START_SECONDS, age / 2, len(known.tracked) / _LOOKS_A_SECOND), _LONGEST_PAUSE_SECONDS)
-        if verdict.remedy is Remedy.NONE or pod.terminating:
+        if verdict.cause is Cause.THRASHING and verdict.remedy is Remedy.NONE and tracked.waiting != verdict:
+            tracked.waiting = verdict
+            self._announcer.say(subject, Note(verdict.cause, verdict.message))
+        if (verdict.remedy is Remedy.NONE and verdict.cause is not Cause.COMPLETED) or pod.terminating:
             return NEVER if pod.phase == "Running" and not has_trouble(pod) else pause
         has_exited = any(each.exit for each in pod.containers if each.name == verdict.container)
-        if verdict.remedy is not Remedy.WAIT and pod.restart_policy == "OnFailure" and _has_restarted(pod, has_exited):
+        if verdict.remedy is not Remedy.WAIT and _goes_on_in_place(pod, verdict, has_exited):
             self._record_restart(subject, tracked, verdict)
             return NEVER
         if verdict.remedy is not Remedy.WAIT and (has_exited or not verdict.container):
-            # Its phase normally follows in seconds, but a helper container can keep a failed pod running.
+            # Its phase normally follows in seconds, but a helper container can keep the pod running.
             tracked.failing_since = min(tracked.failing_since, now)
             if now < tracked.failing_since + PHASE_LAG_SECONDS:
                 return tracked.failing_since + PHASE_LAG_SECONDS - now
@@ -216,6 +261,8 @@ class Observer:
             return NEVER
         if verdict.remedy is Remedy.WAIT and not _is_blocked(verdict) and age < _SHORT_WAIT_SECONDS:
             return _SHORT_WAIT_SECONDS - age
+        if verdict.more_memory_helps and now < tracked.seen_at + _EXIT_LAG_SECONDS:
+            return tracked.seen_at + _EXIT_LAG_SECONDS - now
         if tracked.waiting is None or tracked.waiting.cause is not verdict.cause:
             tracked.waiting = verdict
             is_warning = _is_blocked(verdict) or verdict.remedy is not Remedy.WAIT
@@ -225,9 +272,10 @@ class Observer:
     def _record_restart(self, subject: Subject, tracked: _Tracked, verdict: Verdict) -> None:
         pod = subject.pod
         profile = self._cache.profile(pod.namespace, subject.identity.profile)
-        if verdict.cause not in tracked.restarted_for and not was_recorded(profile, outcome_key(pod, verdict.cause)):
+        key = restart_key(pod, verdict)
+        if key not in tracked.restarts and not was_recorded(profile, key):
             self._record(subject, verdict, restarted=True)
-        tracked.restarted_for |= {verdict.cause}
+        tracked.restarts |= {key}
 
     def _conclude(self, known: _Namespace, subject: Subject, tracked: _Tracked, verdict: Verdict) -> None:
         pod = subject.pod
@@ -236,13 +284,15 @@ class Observer:
             known.concluded.add(pod.uid)
         if tracked.waiting and _is_blocked(tracked.waiting) and verdict.cause is Cause.DISRUPTED:
             verdict = tracked.waiting  # someone gave up on it
+        if _was_withdrawn(pod, verdict):
+            return
         # A Job ends a pod that keeps restarting by deleting it, and those failures are on record.
-        if not (tracked.restarted_for and pod.terminating and verdict.cause is not Cause.COMPLETED):
+        if not (tracked.restarts and pod.terminating and verdict.cause is not Cause.COMPLETED):
             self._record(subject, verdict)
 
     def _record(self, subject: Subject, verdict: Verdict, restarted: bool = False) -> None:
         namespace, now = subject.pod.namespace, self._clock()
-        outcome = outcome_of(subject, verdict, now, restarted)
+        outcome = outcome_of(subject, verdict, now, restarted, self._cache.related.samples.get(subject.pod.uid))
         if outcome.need and outcome.ended.failed:
             self._cache.note_need(subject, outcome.need)
         self._profiles.add(namespace, outcome)
@@ -254,6 +304,16 @@ def _is_blocked(verdict: Verdict | None) -> bool:
     return verdict is not None and verdict.cause in BLOCKING_CAUSES
 
 
-def _has_restarted(pod: Pod, has_exited: bool) -> bool:
-    """Or is about to. A container that returned 0 is not restarted, even after a kill."""
-    return any(each.earlier or (has_exited and each.failed) for each in pod.containers)
+def _goes_on_in_place(pod: Pod, verdict: Verdict, has_exited: bool) -> bool:
+    """The container that failed was restarted, or is about to be. One that returned 0 is not, even after a kill."""
+    if pod.restart_policy == "OnFailure":
+        return any(each.earlier or (has_exited and each.failed) for each in pod.containers)
+    again = (*restarting(pod), *(each for each in pod.mains if each.running and each.earlier))
+    return any(each.name == verdict.container for each in again)
+
+
+def _was_withdrawn(pod: Pod, verdict: Verdict) -> bool:
+    """Its engine deleted it before it started, as Spark does with an executor that it no longer needs."""
+    work = work_of(pod)
+    has_run = any(each.running or (each.exit and not each.exit.is_made_up) for each in pod.mains)
+    return bool(work and work.is_deleted) and verdict.cause is Cause.DISRUPTED and not has_run and not pod.reason

@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any, cast
 
 import aiohttp
@@ -10,12 +10,13 @@ import kopf
 
 from memoryaware.cluster import codec
 from memoryaware.cluster.connection import Connection
+from memoryaware.controller.runtime.kopf_watch import KopfWatch
 from memoryaware.views.packed import MAX_DEPTH
 
 _LOGIN_PAUSE_SECONDS = 1
 
 
-def register_login(registry: kopf.OperatorRegistry, connection: Connection) -> None:
+def register_login(registry: kopf.OperatorRegistry, connection: Connection, watches: Sequence[KopfWatch]) -> None:
     logins = itertools.count()
 
     @kopf.on.login(registry=registry)
@@ -24,7 +25,7 @@ def register_login(registry: kopf.OperatorRegistry, connection: Connection) -> N
         if next(logins):
             await asyncio.sleep(_LOGIN_PAUSE_SECONDS)
             await connection.reload_credentials()
-        session = connection.new_session(_limit_depth)
+        session = connection.new_session(*(each.read_lists for each in watches), _limit_depth)
         return kopf.AiohttpSession(server=connection.configuration.host, aiohttp_session=session)
 
 

@@ -1,8 +1,4 @@
-"""Running kopf inside our process, for the handlers and timers of low-volume resources.
-
-Jobs and pods have informers instead: kopf's work on each event was half of the operator's CPU time in a large array,
-and its relists do not report deletions.
-"""
+"""Running kopf inside our process."""
 
 import asyncio
 import itertools

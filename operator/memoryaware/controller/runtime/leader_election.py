@@ -36,10 +36,12 @@ def _now() -> float:
 
 class LeaderElection:
     def __init__(self, client: Client, namespace: str, name: str, identity: str) -> None:
-        self._client, self._namespace, self._name, self._identity = client, namespace, name, identity
+        self._client, self._namespace, self._name, self.identity = client, namespace, name, identity
         self._lease: Json | None = None
         self._changed_at = _now()
         self._write_until = 0.0
+        self.annotations: dict[str, str] = {}
+        """They go onto the Lease with each renewal."""
         self.problem = ""
         """Why the Lease cannot be taken or renewed. Empty while all is well, on a standby too."""
 
@@ -52,7 +54,7 @@ class LeaderElection:
                 async with asyncio.timeout(_REQUEST_SECONDS):
                     await self._read()
                     lasts = self._spec.get("leaseDurationSeconds") or LEASE_SECONDS
-                    if self._holder in ("", self._identity) or _now() - self._changed_at > lasts:
+                    if self._holder in ("", self.identity) or _now() - self._changed_at > lasts:
                         await self._claim()
                         return
                 self.problem = ""
@@ -71,7 +73,7 @@ class LeaderElection:
                 async with asyncio.timeout(_REQUEST_SECONDS):
                     if must_read:
                         await self._read()
-                    if (self._holder, self._spec.get("leaseTransitions")) != (self._identity, term):
+                    if (self._holder, self._spec.get("leaseTransitions")) != (self.identity, term):
                         self._write_until = 0
                         raise LeadershipLostError(f"the Lease has passed to {self._holder or 'nobody'}")
                     await self._claim()
@@ -86,7 +88,7 @@ class LeaderElection:
         with suppress(ApiError, TimeoutError):
             async with asyncio.timeout(_REQUEST_SECONDS):
                 await self._read()
-                if self._lease and self._holder == self._identity:
+                if self._lease and self._holder == self.identity:
                     await self._replace(self._lease, self._spec | {"holderIdentity": ""})
 
     def _note_problem(self, verb: str, error: Exception) -> None:
@@ -111,11 +113,11 @@ class LeaderElection:
     async def _claim(self) -> None:
         began, stamp = _now(), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = self._spec | {
-            "holderIdentity": self._identity,
+            "holderIdentity": self.identity,
             "leaseDurationSeconds": LEASE_SECONDS,
             "renewTime": stamp,
         }
-        if self._holder != self._identity:
+        if self._holder != self.identity:
             spec |= {"acquireTime": stamp, "leaseTransitions": self._spec.get("leaseTransitions", 0) + 1}
         if self._lease:
             self._lease = await self._replace(self._lease, spec)
@@ -125,4 +127,6 @@ class LeaderElection:
         self._write_until, self.problem = began + WRITE_SECONDS, ""
 
     async def _replace(self, lease: Json, spec: Json) -> Json:
-        return await self._client.replace(LEASES, without_managed_fields(lease) | {"spec": spec})
+        metadata = without_managed_fields(lease)["metadata"]
+        metadata = metadata | {"annotations": metadata.get("annotations", {}) | self.annotations}
+        return await self._client.replace(LEASES, lease | {"metadata": metadata, "spec": spec})

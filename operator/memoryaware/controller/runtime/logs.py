@@ -1,25 +1,9 @@
 """Logs on standard error: one JSON object a line, or text."""
 
 import logging
-from datetime import UTC, datetime
 
-import orjson
-
-_FIELDS = ("namespace", "job", "reason")
-
-
-class _Json(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "logger": record.name,
-            "message": record.getMessage(),
-            **{field: getattr(record, field) for field in _FIELDS if hasattr(record, field)},
-        }
-        if record.exc_info:
-            line["exception"] = self.formatException(record.exc_info)
-        return orjson.dumps(line, default=str).decode()
+from pythonjsonlogger.core import RESERVED_ATTRS
+from pythonjsonlogger.orjson import OrjsonFormatter
 
 
 class _Text(logging.Formatter):
@@ -30,7 +14,15 @@ class _Text(logging.Formatter):
 
 def configure(level: str, style: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if style == "json" else _Text())
+    renamed = {"levelname": "level", "name": "logger", "exc_info": "exception"}
+    # kopf adds all its settings to a record.
+    hidden = [*RESERVED_ATTRS, "settings"]
+    as_json = OrjsonFormatter(
+        "%(levelname)s %(name)s %(message)s", rename_fields=renamed, reserved_attrs=hidden, timestamp="time"
+    )
+    handler.setFormatter(as_json if style == "json" else _Text())
+    for number in logging.getLevelNamesMapping().values() if style == "json" else ():
+        logging.addLevelName(number, logging.getLevelName(number).lower())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("memoryaware").setLevel(level.upper())
     # kopf reports each handled event at INFO.

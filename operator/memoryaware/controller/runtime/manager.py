@@ -25,6 +25,7 @@ from memoryaware.cluster.resources import Resource
 from memoryaware.cluster.store import Store
 from memoryaware.controller.runtime import health, kopf_runner
 from memoryaware.controller.runtime.kopf_login import register_login
+from memoryaware.controller.runtime.kopf_watch import KopfWatch
 from memoryaware.controller.runtime.leader_election import LeaderElection
 from memoryaware.controller.runtime.metrics import Metrics
 from memoryaware.controller.runtime.recorder import Recorder
@@ -57,46 +58,52 @@ class Manager:
 
     def __init__(self, connection: Connection, config: Config) -> None:
         self.config = config
+        self.namespace = connection.namespace
+        """The operator's own."""
         self.metrics = Metrics()
         # The Lease bypasses the limiter, so that a backlog cannot cost us the leadership.
         unlimited = Client(connection, on_answer=self.metrics.on_answer)
         identity = f"{socket.gethostname()}_{uuid.uuid4().hex[:8]}"
         lease_namespace = config.lease_namespace or connection.namespace
-        self._election = LeaderElection(unlimited, lease_namespace, config.lease_name, identity)
+        self.election = LeaderElection(unlimited, lease_namespace, config.lease_name, identity)
         self.client = replace(unlimited, limiter=Limiter(config.qps), may_write=self.is_leader, page_bytes=PAGE_BYTES)
         """Its writes raise NotLeaderError unless this replica leads."""
         self.recorder = Recorder(replace(self.client, urgent=False))
         self.kopf_registry = kopf.OperatorRegistry()
-        """Handlers and timers on it start once the leader's informers have synced."""
-        self.kopf_settings = kopf_runner.default_settings()
+        """Its handlers run on every replica."""
         self.server_version: tuple[int, ...] = ()
         """Such as (1, 34). It is known before any controller starts."""
 
         self._connection = connection
-        self._informers: list[Informer] = []
-        self._started_informers: list[Informer] = []
-        self._standby_tasks: list[Task] = [self._ping]
-        self._leader_tasks: list[Task] = [self.recorder.run, self._run_kopf]
+        self._informers: list[Informer | KopfWatch] = []
+        self._started_informers: list[Informer | KopfWatch] = []
+        self._kopf_watches: list[KopfWatch] = []
+        self._standby_tasks: list[Task] = [self._ping, self._run_kopf]
+        self._leader_tasks: list[Task] = [self.recorder.run]
         self._servers: list[tuple[web.Application, int, ssl.SSLContext | None]] = []
         self._last_writes: list[Task] = [self.recorder.flush]
         self._queues: list[Sized] = []
+        self._readiness_checks: list[Callable[[], str]] = []
         self._running: set[asyncio.Task[object]] = set()
         self._ping_problem = "the API server has not answered yet"
         self._knows_version = asyncio.Event()
         self._stop = asyncio.Event()
 
-        register_login(self.kopf_registry, connection)
+        register_login(self.kopf_registry, connection, self._kopf_watches)
         self.metrics.queue_depth.set_function(lambda: sum(map(len, self._queues)))
         self.metrics.leader.set_function(self.is_leader)
         self.add_server(health.application(self.metrics.registry, self.problems), config.health_port)
 
     def is_leader(self) -> bool:
-        return not self.config.leader_elect or self._election.may_write()
+        return not self.config.leader_elect or self.election.may_write()
 
     def problems(self) -> list[str]:
         """What keeps this replica from reading the cluster, or from acting on it when its turn comes."""
-        found = [self._ping_problem, self._election.problem, *(each.problem for each in self._started_informers)]
-        return [each for each in found if each]
+        found = [self._ping_problem, self.election.problem, *(each.problem for each in self._started_informers)]
+        return [each for each in (*found, *(check() for check in self._readiness_checks)) if each]
+
+    def add_readiness_check(self, problem: Callable[[], str]) -> None:
+        self._readiness_checks.append(problem)
 
     def add_informer(
         self,
@@ -117,6 +124,13 @@ class Manager:
 
         self.add_task(run, on_standby)
         return informer
+
+    def add_kopf_watch(self, resource: Resource, store: Store) -> KopfWatch:
+        """Like an optional informer on every replica, but kopf lists and watches."""
+        watch = KopfWatch(self.kopf_registry, resource, store, self.config.namespaces)
+        for each in (self._informers, self._started_informers, self._kopf_watches):
+            each.append(watch)
+        return watch
 
     def add_controller(
         self,
@@ -183,16 +197,16 @@ class Manager:
         for task in self._running:
             task.cancel()
         if self.config.leader_elect:
-            await self._election.release()
+            await self.election.release()
         await asyncio.wait(self._running, timeout=1)
         for task in ended:
             task.result()
 
     async def _lead(self) -> None:
         if self.config.leader_elect:
-            await self._election.acquire()
+            await self.election.acquire()
             log.info("this replica leads")
-            self._start(self._election.hold)
+            self._start(self.election.hold)
         for task in self._leader_tasks:
             self._start(task)
         await self._wait_for_sync(self._informers)
@@ -201,7 +215,7 @@ class Manager:
         gc.freeze()
         await self._stop.wait()
 
-    async def _wait_for_sync(self, informers: Sequence[Informer]) -> None:
+    async def _wait_for_sync(self, informers: Sequence[Informer | KopfWatch]) -> None:
         await self._knows_version.wait()
         for informer in informers:
             await informer.wait_for_sync()
@@ -224,11 +238,13 @@ class Manager:
                 await asyncio.sleep(_PING_SECONDS)
 
     async def _run_kopf(self) -> None:
-        await self._wait_for_sync(self._informers)
+        await self._knows_version.wait()
         while True:
             try:
+                for watch in self._kopf_watches:
+                    await watch.wait_for_crd(self.client)
                 await kopf_runner.run_kopf(
-                    self.kopf_registry, self.kopf_settings, self.config.namespaces, self._catch_signals
+                    self.kopf_registry, kopf_runner.default_settings(), self.config.namespaces, self._catch_signals
                 )
                 return
             except Exception as error:  # kopf gives up on, say, a list that expires between its pages.

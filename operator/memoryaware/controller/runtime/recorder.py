@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from memoryaware.api import names
 from memoryaware.api.base import Json
+from memoryaware.api.events import Event
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import format_time
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
 from memoryaware.cluster.resources import EVENTS
-from memoryaware.planning.actions import Event
 
 log = logging.getLogger(__name__)
 

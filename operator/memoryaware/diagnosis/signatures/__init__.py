@@ -20,6 +20,7 @@ from memoryaware.diagnosis.signatures.model import Kind, Signature
 # The first signature that matches a line claims it, so the specific come before the general.
 CATALOGUE: tuple[Signature, ...] = (
     *harmless.SIGNATURES,
+    *limits.NOT_STARTED,
     *memory.MISTAKEN_FOR_OTHERS,
     *servers.SIGNATURES,
     *limits.SIGNATURES,

@@ -1,6 +1,6 @@
 """Words around a vague message about memory that show whose memory it is. Alone, they mean nothing."""
 
-from memoryaware.diagnosis.signatures import devices
+from memoryaware.diagnosis.signatures import devices, limits
 from memoryaware.diagnosis.signatures.model import Kind, Signature
 
 _OPTION = r"['\"`]?(?:--?[a-z][\w-]{0,40}|[a-z]{1,20}[_.][a-z][\w.]{1,60})"
@@ -31,13 +31,15 @@ SIGNATURES = (
             r"\bSQL\b.{0,40}(?:error|exception|fail)": "SQL compilation error",
             r"(?:error|exception|fail).{0,60}\b(?:SQL|quer(?:y|ies)|statement)\b": "Error executing SQL:",
             r"\bquer(?:y|ies)\b.{0,80}(?:memory|fail|error|abort|cancel)": "Query was cancelled",
+            r"memory (?:to|for) (?:\w{1,10} ){0,2}query\b": "It lacks host memory to execute the query",
             r"\b(?:server|broker|coordinator|warehouse)\b.{0,60}(?:memory|error|fail)": "the server is low on memory",
             r"\b(?:jdbc|odbc|sqlalchemy|dbapi)\b": "sqlalchemy.exc.DBAPIError",
             r"(?:Operational|Programming|Client|HTTP|Api)Error\b": "OperationalError:",
             r"\b(?:POST|PUT|GET) \"?https?://": 'Post "http://influx:8086/query"',
             r"\b(?:response|reply)\b.{0,30}(?:body|error|[45]\d\d\b)": "unexpected response: 507",
         },
-        unless=r"sqlite|duckdb|\bh2\b|datafusion|polars|sequence|blast|\b(?:bazel|daemon|language|dev|build) server",
+        unless=r"sqlite|duckdb|\bh2\b|datafusion|polars|sequence|blast|\b(?:bazel|daemon|language|dev|build) server"
+        r"|server VM",
         sure=False,
     ),
     Signature(
@@ -125,5 +127,14 @@ ON_A_GPU = Signature(
     {},
     what="seems to have run out of GPU memory",
     unless=devices.HOST + r"|cannot allocate memory|ENOMEM|\b(?:m|c|re)alloc|\bRAM\b|system|\bCPU\b",
+    sure=False,
+)
+
+# A write to /dev/shm fails like any other, and often names no path. The call that made it shows where it went.
+IN_SHARED_MEMORY = Signature(
+    Kind.SHARED_MEMORY,
+    "Python and C libraries",
+    limits.SHARED_MEMORY_ADVICE,
+    {r"SemLock|SharedMemory|shm_open|sem_open|multiprocessing/(?:synchronize|shared_memory|heap)\.py": "SemLock("},
     sure=False,
 )

@@ -258,7 +258,8 @@ UNEXPLAINED = (
             r"worker (?:\S{1,20} )?is (?:dead|gone|6 feet under)": "Some background worker is 6 feet under.",
             r"worker exited before finishing": "Error: Worker exited before finishing task",
             r"\[ERR_IPC_CHANNEL_CLOSED\]": "Error [ERR_IPC_CHANNEL_CLOSED]: Channel closed",
-            r"\blost (?:connection to )?(?:a |the )?worker": "error: lost worker 3",
+            # Spark's master says "Telling app of lost worker" in an orderly shutdown too.
+            r"(?<!Telling app of )\blost (?:connection to )?(?:a |the )?worker": "error: lost worker 3",
             r"worker.{0,20} (?:vanished|disappeared)": "Worker 3 disappeared",
             rf"{_WORKER}.{{0,40}} unexpectedly (?:died|exit|terminated)": ("A worker 'io00' unexpectedly died"),
             r"(?:worker|subprocess).{0,40}(?:has|have|abruptly) died": (

@@ -4,7 +4,7 @@ from memoryaware.diagnosis.signatures.model import Kind, Signature
 
 SHARED_MEMORY_ADVICE = (
     "A higher memory limit does not enlarge /dev/shm, which is 64Mi by default. "
-    "Mount an emptyDir with medium: Memory there, or raise its sizeLimit."
+    "Mount an emptyDir with medium: Memory there, or raise its sizeLimit. Its files count against the memory limit."
 )
 PROCESSES_ADVICE = (
     "This is usually a PID limit, which more memory does not lift. "
@@ -21,10 +21,42 @@ def _limit(name: str, advice: str, wordings: dict[str, str], also: str = "") -> 
     return Signature(Kind.OTHER_LIMIT, "Linux", advice, wordings, what=f"reached {name}", also=also)
 
 
+# The program never ran, so the reason that follows is not its own.
+NOT_STARTED = (
+    Signature(
+        Kind.ARCHITECTURE,
+        "the container runtime",
+        "A script whose first line is not #! fails in the same way.",
+        {
+            r"exec format error": "exec /app/run: exec format error",
+            r"cannot execute binary file": "/bin/sh: /app/run: cannot execute binary file",
+            r"^qemu-\w{1,10}: Could not open '/lib": "qemu-x86_64: Could not open '/lib64/ld-linux-x86-64.so.2'",
+            r"(?-i:ELF)\S{0,40}: not found": "/app/run: line 1: ELF: not found",
+            r"rosetta error: failed to open elf": "rosetta error: failed to open elf at /lib64/ld-linux-x86-64.so.2",
+        },
+    ),
+    Signature(
+        Kind.START,
+        "the kernel",
+        "Its arguments and variables are too large: one may hold 128 KiB. Pass the data in a file.",
+        {r"\bexec\b.{0,240}argument list too long": "exec /usr/bin/python3: argument list too long"},
+    ),
+    Signature(
+        Kind.START,
+        "the container runtime",
+        "Check the file, its interpreter, its line ends and its permissions, and the container's securityContext.",
+        {
+            r"exec user process caused": 'exec user process caused "no such file or directory"',
+            r"^\[FATAL tini \(\d{1,9}\)\] exec ": "[FATAL tini (7)] exec /app/run failed: No such file or directory",
+            r"^(?-i:exec) [^ ]{1,200}: [a-z]": "exec /run.sh: no such file or directory",
+        },
+    ),
+)
+
 SIGNATURES = (
     _limit(
         "the limit on locked memory (ulimit -l)",
-        "Add the IPC_LOCK capability, or raise LimitMEMLOCK for the nodes' container runtime.",
+        "Add the IPC_LOCK capability and run it as root, or raise LimitMEMLOCK for the nodes' container runtime.",
         {
             r"ibv_(?:reg_mr|create_(?:cq|qp|srq))": (
                 "NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory"
@@ -52,14 +84,34 @@ SIGNATURES = (
         },
     ),
     Signature(
+        Kind.PROCESSES,
+        "any program",
+        "It was forbidden, not short of PIDs. An old seccomp profile refuses clone3: upgrade the container runtime.",
+        {r"pthread_create.{0,80}\bEPERM": "Failed to start thread - pthread_create failed (EPERM)"},
+        sure=False,
+    ),
+    Signature(
         Kind.ORDINARY,
         "any program",
         "A seccomp profile that is older than the image's C library refuses clone3. Upgrade the container runtime.",
         {r"pthread_create.{0,80}not permitted": "pthread_create failed for thread 1 of 24: Operation not permitted"},
+        what="that it was forbidden to start a thread",
+    ),
+    _limit(
+        "the number of threads that its OpenBLAS was built for",
+        "Set OPENBLAS_NUM_THREADS or OMP_NUM_THREADS lower, or call it from fewer threads.",
+        {r"allocate too many memory regions": "BLAS : you tried to allocate too many memory regions."},
+    ),
+    Signature(
+        Kind.OTHER_LIMIT,
+        "jemalloc",
+        "Use a build of jemalloc for this node's page size.",
+        {r"unsupported system page size": "<jemalloc>: Unsupported system page size"},
+        what="cannot work with the node's page size",
     ),
     _limit(
         "the limit on open files (ulimit -n)",
-        "Close files sooner, or raise that limit.",
+        "Close files sooner, or raise ulimit -n.",
         {
             r"too many open files": "OSError: [Errno 24] Too many open files",
             r"\bEMFILE\b": "Error: spawn EMFILE",
@@ -80,6 +132,18 @@ SIGNATURES = (
             r"OutOfMemoryError: Map failed": "Caused by: java.lang.OutOfMemoryError: Map failed",
             r"failed to (?:set up alternative stack|allocate a) guard page": "failed to allocate a guard page",
         },
+    ),
+    Signature(
+        Kind.OTHER_LIMIT,
+        "Go, V8 and others",
+        "A reservation takes no memory. Raise or remove ulimit -v.",
+        {
+            r"to reserve (?:page \w{1,10}|virtual|arena) (?:memory|address|space)": (
+                "fatal error: failed to reserve page summary memory"
+            ),
+        },
+        what="could not reserve address space",
+        sure=False,
     ),
     _limit(
         "the limit on huge pages",
@@ -129,7 +193,6 @@ SIGNATURES = (
         "PyTorch, NCCL and others",
         SHARED_MEMORY_ADVICE,
         {
-            r"ObjectStoreFullError": "ray.exceptions.ObjectStoreFullError: Failed to put object",
             r"(?:fail|error|unable).{0,300}--shm-size": "Failed to increase the pool size. Use the --shm-size flag",
             r"ORA-00845": "ORA-00845: MEMORY_TARGET not supported on this system",
             r"insufficient shared memory": "This might be caused by insufficient shared memory (shm).",
@@ -162,11 +225,31 @@ SIGNATURES = (
     ),
     Signature(
         Kind.SHARED_MEMORY,
+        "Ray",
+        "Raise object_store_memory and the size of /dev/shm on Ray's nodes, or give it disk to spill to.",
+        {r"ObjectStoreFullError": "ray.exceptions.ObjectStoreFullError: Failed to put object"},
+        what="filled Ray's object store",
+        sure=False,
+    ),
+    Signature(
+        Kind.SHARED_MEMORY,
         "Chrome",
         f"{SHARED_MEMORY_ADVICE} Chrome can also do without it: pass --disable-dev-shm-usage.",
         {r"session deleted because of page crash": "unknown error: session deleted because of page crash"},
         what="lost a browser tab, which often means that /dev/shm is full",
         sure=False,
+    ),
+    Signature(
+        Kind.PROCESSES,
+        "any program",
+        PROCESSES_ADVICE,
+        {
+            r"fork": "bash: fork: retry: Resource temporarily unavailable",
+            r"thread": "libgomp: Thread creation failed: Resource temporarily unavailable",
+            r"spawn": "Error: spawn git EAGAIN",
+        },
+        also=_AGAIN,
+        unless=r"\b(?:in )?thread ['\"]|\[[^\]]{0,40}thread|\b(?:read|recv|write|send|lock|socket)\b",
     ),
     Signature(
         Kind.PROCESSES,
@@ -183,8 +266,6 @@ SIGNATURES = (
             r"(?:failed to|unable to|could not|cannot|can't) (?:create|spawn|start) (?:a |new |worker )?thread": (
                 "failed to spawn thread"
             ),
-            r"allocate too many memory regions": "BLAS : you tried to allocate too many memory regions.",
-            r"blas_thread_init": "OpenBLAS blas_thread_init: pthread_create failed for thread 9 of 64",
             r"what\(\): {1,3}Resource temporarily unavailable": "what():  Resource temporarily unavailable",
             r"ThreadPoolBuildError.{0,80}code: 11": "ThreadPoolBuildError { kind: IOError(Os { code: 11",
             r"System unable to allocate necessary resources for OMP": (
@@ -192,18 +273,17 @@ SIGNATURES = (
             ),
         },
         unless=r"(?:t fork|(?<!native )thread\b|pthread_create).{0,80}allocate memory|t fork.{0,80}memory",
+        # A seccomp profile or ulimit -v gives the same words. Only EAGAIN, above, points to a limit on processes.
+        sure=False,
     ),
     Signature(
         Kind.PROCESSES,
         "any program",
         PROCESSES_ADVICE,
-        {
-            r"fork": "bash: fork: retry: Resource temporarily unavailable",
-            r"thread": "libgomp: Thread creation failed: Resource temporarily unavailable",
-            r"spawn": "Error: spawn git EAGAIN",
-        },
-        also=_AGAIN,
-        unless=r"\b(?:in )?thread ['\"]|\[[^\]]{0,40}thread|\b(?:read|recv|write|send|lock|socket)\b",
+        {r"(?:panic|fatal).{0,160}resource temporarily unavailable": "panic: Resource temporarily unavailable"},
+        what="seems to have been refused another process or thread",
+        unless=r"\b(?:read|recv|write|send|lock|socket|connect|accept|std(?:in|out|err))|flock",
+        sure=False,
     ),
     Signature(
         Kind.VOLUME,
@@ -245,29 +325,5 @@ SIGNATURES = (
             r"\bStorageFull\b": "Error: Os { code: 28, kind: StorageFull }",
         },
         unless=r"\b(?:check|ensur|verif|make sure).{0,50}(?<!not )enough|(?<!n't)(?<!not) (?:is|has|have) enough",
-    ),
-    Signature(
-        Kind.ARCHITECTURE,
-        "the container runtime",
-        "A script whose first line is not #! fails in the same way.",
-        {
-            r"exec format error": "exec /app/run: exec format error",
-            r"cannot execute binary file": "/bin/sh: /app/run: cannot execute binary file",
-            r"^qemu-\w{1,10}: Could not open '/lib": "qemu-x86_64: Could not open '/lib64/ld-linux-x86-64.so.2'",
-            r"(?-i:ELF)\S{0,40}: not found": "/app/run: line 1: ELF: not found",
-            r"rosetta error: failed to open elf": "rosetta error: failed to open elf at /lib64/ld-linux-x86-64.so.2",
-        },
-    ),
-    Signature(
-        Kind.START,
-        "the container runtime",
-        "If the file exists, check its interpreter, its line ends, its loader and its permissions.",
-        {
-            r"exec user process caused": 'exec user process caused "no such file or directory"',
-            r"^\[FATAL tini \(\d{1,9}\)\] exec ": "[FATAL tini (7)] exec /app/run failed: No such file or directory",
-            r"^exec [^ ]{1,200}: (?:no such file|permission denied|operation not)": (
-                "exec /run.sh: no such file or directory"
-            ),
-        },
     ),
 )

@@ -54,19 +54,22 @@ RUNTIMES = (
         (heap.JVM_DIRECT, heap.JVM_HEAP),
         "ran out of JVM direct memory",
     ),
-    _runtime(
+    Signature(
+        Kind.RUNTIME,
         "the JVM",
+        _RAISE,
         {
             r"insufficient memory for the Java Runtime": (
                 "# There is insufficient memory for the Java Runtime Environment"
             ),
             r"Native memory allocation \(\w{1,10}\) failed": (
-                "# Native memory allocation (mmap) failed to map 4096 bytes"
+                "# Native memory allocation (mmap) failed to map 40960000 bytes"
             ),
             r"could not reserve enough space for": "Could not reserve enough space for object heap",
         },
-        (),
-        "ran out of native memory in the JVM",
+        what="ran out of native memory in the JVM",
+        # The kernel refused it, which the container's limit never does.
+        sure=False,
     ),
     _runtime(
         "the JVM",

@@ -2,32 +2,43 @@
 
 from memoryaware.diagnosis.signatures.model import Kind, Signature
 
+_FIX = "Fix the program or its input."
+_CHECK = "Check its command, its files and its permissions."
+_ERRORS = ("Value", "Key", "Type", "Index", "Name", "Attribute", "Import", "ModuleNotFound", "Syntax", "ZeroDivision")
+_EXCEPTIONS = ("NullPointer", "IllegalArgument", "ClassNotFound", "NumberFormat", "NullReference")
+
+
+def _ordinary(what: str, advice: str, pattern: str, sample: str) -> Signature:
+    """`what` follows "its log shows", where the line itself may not be quoted."""
+    return Signature(Kind.ORDINARY, "any program", advice, {pattern: sample}, what)
+
+
 SIGNATURES = (
-    Signature(
-        Kind.ORDINARY,
-        "Python, the JVM, Node.js and Go",
-        "Fix the program or its input.",
-        {
-            r"\b(?:Value|Key|Type|Index|Name|Attribute|Import|ModuleNotFound|Syntax|ZeroDivision|Reference)Error: ": (
-                "ValueError: no such sample"
-            ),
-            r"\b(?:NullPointer|IllegalArgument|ClassNotFound|NumberFormat|NullReference)Exception\b": (
-                "java.lang.NullPointerException"
-            ),
-            r"^panic: runtime error: (?:index|slice|invalid|integer)": "panic: runtime error: index out of range",
-        },
+    *(
+        _ordinary(f"the error {name}Error", _FIX, rf"\b{name}Error: ", f"{name}Error: sample")
+        for name in (*_ERRORS, "Reference")
     ),
-    Signature(
-        Kind.ORDINARY,
-        "any program",
-        "Check its command, its files and its permissions.",
-        {
-            r": (?:command )?not found$": "sh: bwa: not found",
-            r"no such file or directory": "cat: /data/x: No such file or directory",
-            r"permission denied": "mkdir: /out: Permission denied",
-            r"read-only file system": "touch: /x: Read-only file system",
-            r"(?:unknown|unrecognized|invalid) (?:option|flag)": "error: unknown flag: --thread",
-            r"authentication failed": 'FATAL:  password authentication failed for user "etl"',
-        },
+    *(
+        _ordinary(f"the error {name}Exception", _FIX, rf"\b{name}Exception\b", f"java.lang.{name}Exception")
+        for name in _EXCEPTIONS
+    ),
+    _ordinary(
+        "a Go panic",
+        _FIX,
+        r"^panic: runtime error: (?:index|slice|invalid|integer)",
+        "panic: runtime error: index out of range",
+    ),
+    _ordinary("that something was not found", _CHECK, r": (?:command )?not found$", "sh: bwa: not found"),
+    _ordinary("a missing file", _CHECK, r"no such file or directory", "cat: /data/x: No such file or directory"),
+    _ordinary("a denied permission", _CHECK, r"permission denied", "mkdir: /out: Permission denied"),
+    _ordinary("a read-only file system", _CHECK, r"read-only file system", "touch: /x: Read-only file system"),
+    _ordinary(
+        "an unknown option", _CHECK, r"(?:unknown|unrecognized|invalid) (?:option|flag)", "error: unknown flag: --t"
+    ),
+    _ordinary(
+        "a failed login",
+        "Check its credentials.",
+        r"authentication failed",
+        'FATAL:  password authentication failed for user "etl"',
     ),
 )

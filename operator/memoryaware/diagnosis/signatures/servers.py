@@ -3,6 +3,8 @@
 from memoryaware.diagnosis.signatures.model import Kind, Signature
 
 _LIGHTEN = "Make the query lighter, or give the server more memory."
+# These databases run inside the client.
+_EMBEDDED = r"sqlite|duckdb|\bh2\b|hsqldb|derby"
 _SHORTAGE = (
     r"out.?of.?(?:\w{1,12} )?memory|memory.?(?:limit|error|alloc|exhaust|usage|quota|pressure|pool)|heap space"
     r"|(?:not enough|insufficient|allocate|exceed\w{0,3}|more|much|ran out of) .{0,40}memory|bad_alloc|\boom\b"
@@ -16,9 +18,20 @@ def _server(tool: str, advice: str, wordings: dict[str, str], unless: str = "") 
 
 
 SIGNATURES = (
+    Signature(
+        Kind.SERVER,
+        "PostgreSQL",
+        "No setting lifts that limit. Split the value or the statement, or check the table for damage.",
+        {
+            r"invalid memory alloc request size": "invalid memory alloc request size 1073741824",
+            r"cannot enlarge string buffer containing": "Cannot enlarge string buffer containing 0 bytes by 9 more",
+        },
+        what="passed PostgreSQL's limit of 1 GB for one value",
+    ),
     _server(
         "PostgreSQL",
-        "Raise max_locks_per_transaction on the server, or touch fewer tables in one transaction.",
+        "Raise max_locks_per_transaction on the server, or max_pred_locks_per_transaction if its hint names that. "
+        "Or touch fewer tables in one transaction.",
         {
             r"out of shared memory": "pg_dump: error: query failed: ERROR:  out of shared memory",
             r"increase \"?max_(?:pred_)?locks_per": "HINT:  You might need to increase max_locks_per_transaction.",
@@ -32,8 +45,6 @@ SIGNATURES = (
             r"(?-i:ERROR|FATAL):  out of memory": "psql:load.sql:4: ERROR:  out of memory",
             r"(?<!LLVM )(?-i:ERROR): (?-i:out) of memory$": "ERROR: out of memory",
             r"failed on request of size": 'DETAIL:  Failed on request of size 64 in memory context "ExprContext".',
-            r"invalid memory alloc request size": "invalid memory alloc request size 1073741824",
-            r"cannot enlarge string buffer containing": "Cannot enlarge string buffer containing 0 bytes by 9 more",
             r"could not fork new process for connection": "could not fork new process for connection: ENOMEM",
             r"(?:SQLSTATE|code)\W{1,4}53200\b": "out of memory (SQLSTATE 53200)",
         },
@@ -63,7 +74,7 @@ SIGNATURES = (
     ),
     _server(
         "ClickHouse",
-        "Make the query lighter, or raise max_memory_usage on the server.",
+        "Make the query lighter, or raise max_memory_usage. If the limit says (total), give the server more memory.",
         {
             r"(?:\)|limit) exceeded: would use": "Memory limit (for query) exceeded: would use 9.33 GiB",
             r"\(MEMORY_LIMIT_EXCEEDED\)": "While executing AggregatingTransform. (MEMORY_LIMIT_EXCEEDED)",
@@ -170,10 +181,6 @@ SIGNATURES = (
             r"\b(?:pq|(?-i:PG):\w{0,30}|psql): ?": "pq: out of memory",
             r"error (?:message )?from server": "pg_dump: Error message from server: out of memory",
             r"DB::Exception": "Code: 173. DB::Exception: Allocator: Cannot mmap 2.00 GiB: Cannot allocate memory",
-            r"Database ?Error": "Database Error in model orders: out of memory",
-            r"(?:postgres|jdbc|odbc|mongo|redis|cypher|\bhive|trino|oracle|sql|\bdb)\w{0,20} ?E(?:rror|xception)": (
-                "Npgsql.PostgresException: out of memory"
-            ),
             r"\b(?:elasticsearch|opensearchpy|weaviate|qdrant_client|pymilvus|influxdb\w{0,7}|arango|clickhouse\w{0,8}"
             r"|google\.api_core|botocore|oracledb|cx_Oracle|impala|databricks\.sql|vertica_python)\.[\w.]{1,80}:": (
                 "weaviate.exceptions.WeaviateError: not enough memory"
@@ -181,44 +188,60 @@ SIGNATURES = (
             r"\bORA-\d{5}": "ORA-27102: out of memory",
             r"\bError 10[34]\d\b": "Error 1041: Out of memory",
             r"Execution Error, return code \d": "FAILED: Execution Error, return code 2: Java heap space",
-            r"QueryError": "TrinoQueryError(message='java.lang.OutOfMemoryError: Java heap space')",
-            r"\bquery (?:\w{1,40} )?failed": "Query 2024_0101_x failed: Java heap space",
             r"snowflake\.connector": "snowflake.connector.errors.ProgrammingError: Function available memory exhausted",
             r"\b(?:redis|pymongo|cassandra|pyhive|neo4j)\.[\w.]{1,60}:": "pyhive.exc.OperationalError: Java heap space",
         },
         also=_SHORTAGE,
-        # These databases run inside the client.
-        unless=r"sqlite|duckdb|\bh2\b|hsqldb|derby",
+        unless=_EMBEDDED,
     ),
     Signature(
         Kind.SERVER,
         "a service",
         "Send it smaller requests, or give it more of what it names.",
         {
-            r"server.?error": "500 Internal Server Error: java.lang.OutOfMemoryError: Java heap space",
             r"\bHTTP(?:Error|/[\d.]{1,3}| error| status)?\W{1,3}5\d\d\b": "HTTP Error 503: out of memory",
             r"(?:status|error|response).?code\W{1,4}[45]\d\d\b": "Error code: 500 - {'error': 'CUDA out of memory'}",
+            r"internal server error": "500 Internal Server Error: java.lang.OutOfMemoryError: Java heap space",
             r"\bstatus\W{1,4}5\d\d\b": '{"status": 500, "error": "out of memory"}',
             r"server (?:returned|responded|replied|said|reported)": "the server responded with: out of memory",
-            r"(?:from|on) (?:the )?(?:remote )?server": "Error from server at http://solr:8983: Java heap space",
             r"\bremote: ": "remote: fatal: Out of memory, malloc failed (tried to allocate 9 bytes)",
             r"Remote(?:Solr|Transport)?Exception": "org.apache.hadoop.ipc.RemoteException(java.lang.OutOfMemoryError)",
             r"rpc error: code = ": "rpc error: code = ResourceExhausted desc = out of memory",
             r"TransportError\(\d": "TransportError(500, 'OutOfMemoryError[Java heap space]')",
             r"\bMsg \d{1,6}, Level": "Msg 701, Level 17: There is insufficient memory",
             r"returned error: 5\d\d": "curl: (22) The requested URL returned error: 507 out of memory",
-            r"(?-i:Response|StatusCode|Request|Service|Http|RestClient|(?<!Cuda)Api)\w{0,10}E(?:rror|xception)\b": (
-                "UnexpectedStatusCodeException: not enough memory"
-            ),
             r"error response from": "Error response from daemon: cannot allocate memory",
-            r"\bremote (?:call|host|end|worker|node|error)": "remote call failed: java.lang.OutOfMemoryError",
-            r"\bon (?:the )?(?:backend|shard|replica|coordinator)\b": "Memory limit exceeded on backend 10.0.0.3",
-            r"<(?:pre|h\d|p|b|title)>": "<pre>java.lang.OutOfMemoryError: Java heap space",
             r"RpcError": "<_InactiveRpcError of RPC that terminated with: out of memory>",
             r"(?:InferenceServer|Milvus|Api)Exception": "InferenceServerException: [500] failed to allocate memory",
             r"ResponseError": "ollama.ResponseError: cudaMalloc failed: out of memory",
             r"when calling the \w{1,60} operation": "An error occurred when calling the Query operation: out of memory",
         },
         also=_SHORTAGE,
+    ),
+    # A program that works alone can use these words too.
+    Signature(
+        Kind.SERVER,
+        "a database or service",
+        "Make the request lighter, or give the server more of what it names.",
+        {
+            r"Database ?Error": "Database Error in model orders: out of memory",
+            r"QueryError": "TrinoQueryError(message='java.lang.OutOfMemoryError: Java heap space')",
+            r"\bquery (?:\w{1,40} )?failed": "Query 2024_0101_x failed: Java heap space",
+            r"server.?error": "Server error: java.lang.OutOfMemoryError: Java heap space",
+            r"\bremote (?:call|host|end|worker|node|error)": "remote call failed: java.lang.OutOfMemoryError",
+            r"\bon (?:the )?(?:backend|shard|replica|coordinator)\b": "Memory limit exceeded on backend 10.0.0.3",
+            r"<(?:pre|h\d|p|b|title)>": "<pre>java.lang.OutOfMemoryError: Java heap space",
+            r"(?:from|on) (?:the )?(?:remote )?server": "Error from server at http://solr:8983: Java heap space",
+            r"(?-i:Response|StatusCode|Request|Service|Http|RestClient|(?<!Cuda)Api)\w{0,10}E(?:rror|xception)\b": (
+                "UnexpectedStatusCodeException: not enough memory"
+            ),
+            r"(?:postgres|jdbc|odbc|mongo|redis|cypher|\bhive|trino|oracle|sql|\bdb)\w{0,20} ?E(?:rror|xception)": (
+                "Npgsql.PostgresException: out of memory"
+            ),
+        },
+        also=_SHORTAGE,
+        # ClickHouse's client says on the next line which limit it was.
+        unless=rf"{_EMBEDDED}|received exception from server \(version",
+        sure=False,
     ),
 )

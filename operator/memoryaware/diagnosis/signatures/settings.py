@@ -33,11 +33,22 @@ SIGNATURES = (
         "ran out of JVM class space",
         "More memory would not help: a flag sets that space. Raise it, as in -XX:MaxMetaspaceSize.",
         {
-            r"OutOfMemoryError\W{1,3}(?:Metaspace|Compressed class|PermGen)": "java.lang.OutOfMemoryError: Metaspace",
+            r"OutOfMemoryError\W{1,3}(?:Metaspace|PermGen)": "java.lang.OutOfMemoryError: Metaspace",
             r"out of JVM Metaspace": "The Daemon will expire after running out of JVM Metaspace.",
             r"^>? ?Metaspace$": "> Metaspace",
-            r"out of space in CodeCache": "java.lang.VirtualMachineError: Out of space in CodeCache for adapters",
         },
+    ),
+    _ceiling(
+        "the JVM",
+        "ran out of JVM class space",
+        "More memory would not help until -XX:CompressedClassSpaceSize is raised, with any -XX:MaxMetaspaceSize.",
+        {r"OutOfMemoryError\W{1,3}Compressed class": "java.lang.OutOfMemoryError: Compressed class space"},
+    ),
+    _ceiling(
+        "the JVM",
+        "filled the JVM's code cache",
+        "More memory would not help until -XX:ReservedCodeCacheSize is raised.",
+        {r"out of space in CodeCache": "java.lang.VirtualMachineError: Out of space in CodeCache for adapters"},
     ),
     _ceiling(
         "PHP",
@@ -113,6 +124,7 @@ SIGNATURES = (
         "Flink",
         "taskmanager.memory.network.max",
         {r"insufficient number of network buffers": "Insufficient number of network buffers"},
+        "Raise taskmanager.memory.network.fraction, and taskmanager.memory.network.max if that caps it.",
     ),
     _setting(
         "R's future",
@@ -124,7 +136,8 @@ SIGNATURES = (
         "TeX",
         "texmf.cnf",
         {r"TeX capacity exceeded": "! TeX capacity exceeded, sorry [main memory size=5000000]."},
-        "More memory would not help until that size is raised in texmf.cnf.",
+        "More memory would not help until that size is raised in texmf.cnf. "
+        "For main memory, raise extra_mem_top and extra_mem_bot: main_memory counts only when a format is built.",
     ),
     _setting(
         "Gaussian",
@@ -140,7 +153,10 @@ SIGNATURES = (
     _setting(
         "DataFusion",
         "its memory pool's size",
-        {r"Resources exhausted: (?:Failed to|Additional) alloc": "Resources exhausted: Failed to allocate"},
+        {
+            r"Resources exhausted: (?:Failed to|Additional) alloc": "Resources exhausted: Failed to allocate",
+            r"ResourcesExhausted\(\"(?:Failed to|Additional) alloc": 'ResourcesExhausted("Failed to allocate 9 bytes")',
+        },
     ),
     _setting(
         "SBCL",
@@ -148,12 +164,6 @@ SIGNATURES = (
         {r"heap exhausted(?: during| \(no more|, game over)": "Heap exhausted during garbage collection: 0 bytes"},
     ),
     _setting("GHC", "+RTS -M", {r"current maximum heap size is": "Current maximum heap size is 1073741824 bytes"}),
-    _setting(
-        "jemalloc",
-        "--with-lg-page",
-        {r"unsupported system page size": "<jemalloc>: Unsupported system page size"},
-        "More memory would not help. Use a build of jemalloc for this node's page size.",
-    ),
     _setting("CD-HIT", "-M", {r"please set -M option": "not enough memory, please set -M option greater than 900"}),
     _setting("ORCA", "%maxcore", {r"increase MaxCore": "Not enough memory available! Please increase MaxCore"}),
     _setting("GAP", "-o", {r"reached the pre-set memory limit": "Error, reached the pre-set memory limit"}),

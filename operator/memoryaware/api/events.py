@@ -1,0 +1,9 @@
+"""A Kubernetes Event that a decision asks for."""
+
+from typing import NamedTuple
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = False

@@ -1,0 +1,51 @@
+"""Whether a full heap or /dev/shm is one that we can enlarge."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memoryaware.api.inner import NODE, SHM
+from memoryaware.api.quantity import MI, describe_bytes
+from memoryaware.diagnosis.log_search import NEAR
+from memoryaware.diagnosis.log_tail import Line
+from memoryaware.diagnosis.reading import Case
+from memoryaware.diagnosis.verdict import Full, Options, Remedy, Shortage, Verdict
+from memoryaware.views.container import Container
+from memoryaware.views.heaps import follows_limit, heap_flags, in_force
+from memoryaware.views.shm import shared_memory
+
+# Node.js prints its last collections as it gives up. The second figure is the heap that it had taken.
+_COLLECTION = re.compile(r"Mark-(?:Compact|sweep)[ (a-z)]{1,20}[\d.]{1,12} \((\d{1,9})\.\d\) -> ")
+
+
+def full_heap(case: Case, container: Container, runtime: str, options: Options) -> Full | None:
+    """None if it is to be left, follows the limit by itself, or is not what bounds the program."""
+    if not (runtime and options.heap_follows):
+        return None
+    flag, room = in_force(heap_flags(container.spec, runtime)), container.limit or case.pod_limit or container.request
+    if flag is None:
+        return Full(runtime, 0, True) if room and not follows_limit(container.spec, runtime) else None
+    # A heap above the limit could outgrow the cap.
+    return Full(runtime, flag.size, flag.may_be_overruled) if flag.size <= room else None
+
+
+def overruled_heap(container: Container, runtime: str, lines: Sequence[Line]) -> str:
+    """Advice, if Node.js gave up far below the heap that a variable allows. Growing that would be in vain."""
+    flag = in_force(heap_flags(container.spec, runtime)) if runtime == NODE else None
+    found = (_COLLECTION.search(line.text) for line in lines if line.distance < NEAR)
+    taken = max((int(each[1]) * MI for each in found if each), default=0)
+    if not (flag and flag.may_be_overruled and 0 < taken < flag.size / 2):
+        return ""
+    return (
+        f"More memory would not help: it gave up with a heap of {describe_bytes(taken)}, although a variable allows "
+        f"{describe_bytes(flag.size)}. Raise the --max-old-space-size that the image's own script passes to node."
+    )
+
+
+def with_larger_shm(case: Case, container: Container, verdict: Verdict, options: Options) -> Verdict:
+    """For a full /dev/shm. Its files count against the limit, so that grows too."""
+    shm = shared_memory(case.spec, container.spec) if options.shm_follows else None
+    if shm is None or not (container.limit or case.pod_limit or container.request):
+        return verdict
+    full = Full(SHM, shm.size) if shm.size else None
+    return replace(verdict, remedy=Remedy.GROW_LIMIT, shortages=(Shortage(container.name),), full=full)

@@ -1,0 +1,1 @@
+"""What to do about what was observed. Each rule is a function that returns a decision."""

@@ -1,1 +1,0 @@
-"""What to do about what was observed. Each policy is a function that returns a decision."""

@@ -1,1 +1,0 @@
-"""Cause, history and ceilings in, the next size out. Pure."""

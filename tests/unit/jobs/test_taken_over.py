@@ -1,0 +1,85 @@
+"""A Job that a policy took over keeps a Job's rules, where one that chose us follows ours."""
+
+from dataclasses import replace
+
+import pytest
+
+from memoryaware.api import names
+from memoryaware.api.tally import Obstacle, Tally
+from memoryaware.jobs.adoption.spec import job_for
+from memoryaware.jobs.observe.attempts import Judged, Observed
+from memoryaware.jobs.rules.create_errors import decide_creating
+from memoryaware.jobs.rules.pending import decide_pending
+from memoryaware.jobs.rules.retry import decide_retry
+from memoryaware.jobs.snapshot import Refusal
+from memoryaware.views.job import JobView
+from support.deciding import LIVE, NEW, NOW, context, ended, ledger, pod, pods, size, verdict
+from support.manifests import as_batch_job, job
+
+
+def both(manifest=None, **surroundings):
+    """The contexts of a Job that names us itself, and of one that a policy gave us."""
+    batch_job = as_batch_job(manifest or job(""), adopted=True)
+    for labels in ({}, {names.POLICY_LABEL: "default"}):
+        batch_job["metadata"] |= {"namespace": "team", "uid": "job", "labels": labels}
+        body = job_for(batch_job)
+        body["metadata"] |= {"uid": "ours", "resourceVersion": "1"}
+        known = context(manifest, **surroundings)
+        yield replace(known, snapshot=replace(known.snapshot, job=JobView(body)))
+
+
+KILL, GUESS = verdict("OOMKilled", "GrowLimit"), verdict("Killed", "GrowLimit", sure=False)
+DRAIN = verdict("Disrupted", "Rerun")
+PER_INDEX = {"completionMode": "Indexed", "completions": 2, "backoffLimitPerIndex": 0}
+
+
+def on_137(action):
+    return {"podFailurePolicy": {"rules": [{"action": action, "onExitCodes": {"operator": "In", "values": [137]}}]}}
+
+
+@pytest.mark.parametrize(
+    ("why", "spec", "by_choice", "taken_over"),
+    [
+        (KILL, {"backoffLimit": 0}, "grown", "grown"),
+        (GUESS, {"backoffLimit": 0}, "grown", "BackoffLimitExceeded"),
+        (DRAIN, {"backoffLimit": 0}, "again", "BackoffLimitExceeded"),
+        (GUESS, PER_INDEX, "grown", "FailedIndexes"),
+        (GUESS, {"backoffLimit": 1}, "grown", "grown"),
+        (KILL, on_137("FailJob"), "grown", "PodFailurePolicy"),
+        (DRAIN, on_137("FailJob"), "again", "PodFailurePolicy"),
+        (KILL, PER_INDEX | on_137("FailIndex"), "grown", "FailedIndexes"),
+        (KILL, on_137("Ignore"), "grown", "grown"),
+        (GUESS, on_137("Ignore") | {"backoffLimit": 0}, "again", "again"),
+    ],
+)
+def test_what_follows_exit_code_137(why, spec, by_choice, taken_over):
+    def outcome(known):
+        retry = decide_retry(known, Tally(), LIVE._replace(size=size(32)), ended(why, code=137), known.ceilings())
+        return retry.task.reason or ("grown" if retry.task.size == size(64) else "again")
+
+    assert list(map(outcome, both(job("", **spec)))) == [by_choice, taken_over]
+
+
+@pytest.mark.parametrize(("mebibytes", "stopped"), [(32, [True, False]), (64, [True, True])], ids=["written", "raised"])
+def test_a_blocked_pod_waits_as_long_as_it_must_at_its_written_size(mebibytes, stopped):
+    observed = Observed(pending=[Judged(pod(0, mebibytes, "Pending"), verdict("ConfigError", "Wait"))])
+    blocked = ledger(LIVE._replace(blocked_for=9999))
+    assert [bool(decide_pending(each, blocked, observed).stops) for each in both(room=300)] == stopped
+
+
+def test_a_refused_pod_is_tried_again_for_as_long_as_it_takes():
+    refusal = Refusal(400, 'admission webhook "no.example.com" denied the request', NOW, index=0)
+    blocked = ledger(NEW, obstacle=Obstacle(cause="PolicyRefused", what="No", advice="", since=int(NOW) - 9999))
+    assert [decide_creating(each, blocked, pods(), 1, False).may_create for each in both(refusal=refusal)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_sidecar_that_takes_it_above_the_cap_does_not_fail_it():
+    sidecar = size(2048).containers[0]._replace(name="proxy")
+    admitted = size(32)._replace(containers=(*size(32).containers, sidecar))
+    assert [decide_creating(each, ledger(NEW), pods(), 1, False).may_create for each in both(admitted=admitted)] == [
+        False,
+        True,
+    ]
