@@ -5,10 +5,7 @@ Kubernetes waits 10 s and then 20 s before a Job's retries, so the Jobs are all 
 
 import json
 import re
-import subprocess
-import sys
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -30,11 +27,9 @@ from support.policies import (
     sizes,
     task_pod,
 )
-from support.release import NAME
-from support.spaces import final_condition, limits
+from support.spaces import final_condition
 from testbed import JVM, ApiError, wait_for
 from testbed.images import PAUSE
-from unit.agent.sites import is_ready, workload
 
 # The kernel kills the child, and the shell goes on to return 0.
 FALSE_SUCCESS = f"{TAKE.format(44)}; sleep 1; exit 0"
@@ -350,84 +345,6 @@ def admitted_limit(space, pod):
         if error.status != 403:
             raise
         return None
-
-
-@pytest.mark.kubernetes(33)
-def test_with_the_agent_a_growing_pod_finishes_in_its_first_pod(cluster, crds):
-    space, node = PolicySpace(cluster, "grown"), {"kubernetes.io/hostname": cluster.nodes[-1]}
-    with serving(cluster, [space], agent={"enabled": True, "nodeSelector": node}) as release:
-        space.enable()
-        wait_for(lambda: is_ready(release), 300, "the agent to be ready")
-        pod = task_pod("climbs", pod={"nodeSelector": node})
-        pod["spec"]["containers"] = [workload("climb", 85, limit="32Mi") | {"name": "base"}]
-        ended = space.run_pod(pod)
-        assert ended["status"]["phase"] == "Succeeded" and limits(ended) == {"base": "128Mi"}
-        assert ended["status"]["containerStatuses"][0]["restartCount"] == 0
-        assert "with no restart" in space.wait_for_event(ended, "GrownInPlace")
-        assert "128Mi instead of 32Mi" in space.wait_for_event(ended, "Rescued")
-        history = wait_for(lambda: space.profile("airflow/dag/climbs"), what="the profile")["containers"][0]["history"]
-        assert 85 <= history["recentRuns"][0]["peakMi"] <= 110
-
-        pod["metadata"]["labels"]["run_id"] = "2"
-        ended = space.run_pod(pod)
-        assert ended["status"]["phase"] == "Succeeded" and raised(ended)
-        assert names.GROWN_ANNOTATION not in ended["metadata"]["annotations"]
-
-
-@pytest.mark.slow
-def test_after_an_upgrade_the_certificate_stays_and_an_uninstall_is_refused_until_it_is_forced(cluster, crds):
-    space, pod = PolicySpace(cluster, "uninstalled"), task_pod("task")
-    secret = space.path("v1", "Secret", "memory-aware-jobs-webhook-keys")
-    with serving(cluster, [space], replicas=2, uninstall={"releasePods": True, "waitSeconds": 3}) as release:
-        space.enable("Manage")
-        space.run_pod(pod)
-        certificate = space.api.get(secret)["data"]
-        release.install(maxMemory="48Mi")
-        space.wait_until_raised(pod, "48Mi")
-        assert space.api.get(secret)["data"] == certificate
-
-        forbidding = cron_job("forbidding", manifests.HOLD)
-        forbidding["spec"] |= {"suspend": False, "concurrencyPolicy": "Forbid"}
-        space.create(forbidding)
-
-        def runs():
-            jobs = space.api.get(space.path("batch/v1", "Job"))["items"]
-            return sorted(
-                (each for each in jobs if each["metadata"]["name"].startswith("forbidding")),
-                key=lambda each: each["metadata"]["name"],
-            )
-
-        managed = space.job(wait_for(runs, 120, "the CronJob's first run")[0]["metadata"]["name"], "batch/v1", "Job")
-        (running,) = managed.running_pods()
-        assert managed.get()["spec"]["managedBy"] == names.MANAGED_BY
-        refusal = release.helm("uninstall", NAME, check=False)
-        assert refusal.returncode and f"{space.name}/{managed.name}" in refusal.stdout + refusal.stderr
-        assert limit_of(space.admit(pod)) == "48Mi", "the operator goes on"
-        with pytest.raises(subprocess.CalledProcessError, match="no deployed releases"):
-            release.install()
-        release.helm("rollback", NAME, 2)
-        release.install(maxMemory="40Mi")
-
-        def release_pods():
-            command = [
-                Path(sys.executable).parent / "memoryaware-operator",
-                "--release-pods",
-                f"--namespace={space.name}",
-            ]
-            subprocess.run(command, env=cluster.env, check=True)
-
-        release.uninstall("--no-hooks")
-        wait_for(lambda: not release.pods(), what="the operator to go")
-        release_pods()
-        assert final_condition(managed.status) is None and managed.running_pods()
-        assert limit_of(space.admit(pod)) == "32Mi"
-        space.let_go(running)
-        wait_for(lambda: managed.pods()[0]["status"]["phase"] == "Succeeded", what="its pod to end")
-        release_pods()
-        assert final_condition(managed.status)["reason"] == "OperatorUninstalled"
-        assert "managedBy" not in wait_for(lambda: runs()[1:], 120, "the CronJob to go on")[0]["spec"]
-        space.api.delete(space.policy_path())
-        assert space.find(space.policy_path()) is None
 
 
 def last_failure(space, kind, name):

@@ -10,6 +10,7 @@ from memoryaware.api import names
 from memoryaware.api.ledger_format import decode
 from memoryaware.api.profile import ProfileStatus
 from memoryaware.api.quantity import MI, parse_bytes
+from memoryaware.jobs.snapshot import Refusal
 from memoryaware.memory.profiles import read_profile, record
 from memoryaware.policies.policies import JobFacts
 from support import manifests
@@ -18,6 +19,7 @@ from support.planned import Planned
 from support.running import ROOT
 from testbed.commands import run
 from unit.diagnosis.pods import exited, oom
+from unit.jobs.test_caution import DENIAL
 from unit.policies.namespace import Namespace, container, job_pod, mi, pod, policy, quota
 
 TRIES = 6
@@ -156,6 +158,16 @@ def test_a_kill_at_the_limit_keeps_a_heap_that_was_learned(way):
     work.night(jvm(200))
     assert work.night(jvm(200, outside=400)) == [(512, 256), (1024, 256)]
     assert work.night(jvm(200, outside=400)) == [(1024, 256)]
+
+
+@pytest.mark.parametrize(("refusal", "volumes"), [(None, 1), (Refusal(422, DENIAL, 0, index=0), 0)])
+def test_a_jobs_learned_dev_shm_goes_with_its_raise_when_a_guardrail_refuses_the_pod(refusal, volumes):
+    work = AsJobs({})
+    work.night(fills_shm(300, NO_SPACE))
+    manifest = manifests.job(manifests.container("", "256Mi"), memory=work.memory)
+    pod = Planned(manifest, profile=work.profile, refusal=refusal).settle().live[0]
+    assert len(pod["spec"].get("volumes", ())) == volumes
+    assert (names.RAISED_ANNOTATION in pod["metadata"]["annotations"]) == bool(volumes)
 
 
 @both

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from memoryaware.api import names
 from memoryaware.views.container import Container
+from memoryaware.views.lifecycle import lifecycle_of, stopped_helpers
 from memoryaware.views.pod import Pod
 from memoryaware.views.restarts import restarting
-from memoryaware.views.work import stopped_helpers, work_of
 
 
 class PodFacts(NamedTuple):
@@ -37,7 +37,7 @@ def facts_of(pod: Pod) -> PodFacts:
     work_is_over = not (any(each.running for each in pod.containers) or restarting(pod)) and all(
         each.terminated and not (each.failed and _restart_policy(each, pod) == "OnFailure") for each in pod.mains
     )
-    stopped = stopped_helpers(pod, work_of(pod))
+    stopped = stopped_helpers(pod, lifecycle_of(pod))
     leaving = pod.terminating or pod.stop_mark is not None
     return PodFacts(
         pod.uid,

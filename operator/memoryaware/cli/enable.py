@@ -16,7 +16,8 @@ from memoryaware.cli.errors import CliError
 from memoryaware.cli.session import Session, Target, if_allowed
 from memoryaware.cli.terminal import note, serialize
 from memoryaware.cluster.errors import ApiError
-from memoryaware.cluster.resources import NAMESPACES, POLICIES, PROFILES
+from memoryaware.cluster.resources import NAMESPACES, POLICIES
+from memoryaware.cluster.webhook_checks import probe_admission
 from memoryaware.views.fields import mapping, text
 from memoryaware.views.validation import describe_error
 
@@ -158,10 +159,7 @@ async def _settled_status(session: Session, generation: int, labelled: bool, wai
 
 async def webhook_answers(session: Session) -> bool | None:
     """An operator that is gone leaves its last status behind, so repeat its dry run. None if the user may not."""
-    metadata = {"generateName": "probe-", "namespace": session.namespace, "labels": {names.PROBE_LABEL: "true"}}
-    probe = {"apiVersion": names.API_VERSION, "kind": names.PROFILE_KIND, "metadata": metadata}
-    answer = await if_allowed(session.client.create(PROFILES, probe, dry_run=True))
-    return None if answer is None else names.PROBE_LABEL in mapping(answer, "metadata", "annotations")
+    return await if_allowed(probe_admission(session.client, session.namespace))
 
 
 def what_is_missing(namespace: str, status: Json) -> str:

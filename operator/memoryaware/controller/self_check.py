@@ -9,8 +9,8 @@ from memoryaware.api.self_check import SelfCheck
 from memoryaware.api.text import clean
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError, NotLeaderError
-from memoryaware.cluster.ping import ping_webhook
 from memoryaware.cluster.resources import OWN_ACCESS_REVIEWS
+from memoryaware.cluster.webhook_checks import ping_webhook
 from memoryaware.controller.runtime.manager import Manager
 
 log = logging.getLogger(__name__)

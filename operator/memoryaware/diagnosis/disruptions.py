@@ -10,7 +10,7 @@ from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, quote
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import condition, dig, integer, status_of, text
-from memoryaware.views.work import CLOCK_SLACK
+from memoryaware.views.lifecycle import CLOCK_SLACK
 
 # The kubelet's final delete moves deletionTimestamp to a moment after the containers ended.
 FINAL_DELETE_LAG = 5

@@ -1,11 +1,11 @@
-"""Work that ended as it normally does, although Kubernetes shows a failure or a deletion. See `views/work.py`."""
+"""Work that ended as its engine's `Lifecycle` has it, although Kubernetes shows a failure or a deletion."""
 
 from memoryaware.api.causes import Cause, Confidence
 from memoryaware.diagnosis.disruptions import FINAL_DELETE_LAG, Disruption, was_told_to_stop
 from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
 from memoryaware.views.container import Container
-from memoryaware.views.work import Work
+from memoryaware.views.lifecycle import Lifecycle
 
 
 def after_helpers(case: Case) -> Verdict | None:
@@ -13,8 +13,8 @@ def after_helpers(case: Case) -> Verdict | None:
     if not (case.stopped_helpers and case.work_is_done) or case.failures or case.reason:
         return None
     helper = case.stopped_helpers[0]
-    if case.work:
-        what, advice = f'The work succeeded, and {case.work.engine} then stopped container "{helper.name}"', ""
+    if case.lifecycle:
+        what, advice = f'The work succeeded, and {case.lifecycle.engine} then stopped container "{helper.name}"', ""
     else:
         what = f'The work succeeded, and container "{helper.name}" then exited with code {helper.exit_code}'
         advice = "Kubernetes counts the pod as failed. To avoid that, make the proxy a native sidecar."
@@ -23,7 +23,7 @@ def after_helpers(case: Case) -> Verdict | None:
 
 def is_engines_deletion(case: Case, disruption: Disruption | None) -> bool:
     """A plain deletion of a pod that ran, under an engine that ends its pods so. It is then never the cause."""
-    if not (disruption and not disruption.is_explicit and case.work and case.work.is_deleted):
+    if not (disruption and not disruption.is_explicit and case.lifecycle and case.lifecycle.is_deleted):
         return False
     # The kubelet also makes up an exit for a container that never started.
     return any(
@@ -33,31 +33,33 @@ def is_engines_deletion(case: Case, disruption: Disruption | None) -> bool:
 
 def after_deletion(case: Case, disruption: Disruption) -> Verdict | None:
     """None if a container had failed by itself."""
-    work = case.work
-    if work is None or not all(_was_stopped(case, work, each, disruption.began or 0) for each in case.failures):
+    lifecycle = case.lifecycle
+    if lifecycle is None or not all(
+        _was_stopped(case, lifecycle, each, disruption.began or 0) for each in case.failures
+    ):
         return None
     if not case.ended:
-        what = f"{work.engine} is deleting the pod{case.on_node}, which is how its pods end"
+        what = f"{lifecycle.engine} is deleting the pod{case.on_node}, which is how its pods end"
         return Verdict(Cause.RUNNING, Confidence.CONFIRMED, Remedy.NONE, what)
-    workers = work.workers(case.view)
+    workers = lifecycle.workers(case.view)
     returned_0 = all(each.succeeded for each in case.mains if each.name in workers)
-    what = f"{work.engine} deleted the pod{case.on_node}, which is how its pods end, and no lack of memory showed"
+    what = f"{lifecycle.engine} deleted the pod{case.on_node}, which is how its pods end, and no lack of memory showed"
     return Verdict(
         Cause.COMPLETED,
         Confidence.CONFIRMED if returned_0 else Confidence.SUSPECTED,
         Remedy.NONE,
-        what if returned_0 else f"{what}; only {work.engine} knows the result",
+        what if returned_0 else f"{what}; only {lifecycle.engine} knows the result",
         evidence=(disruption.fact, *(fact for each in case.mains[:3] for fact in each.facts)),
         exit_code=0 if returned_0 else None,
     )
 
 
-def _was_stopped(case: Case, work: Work, container: Container, began: float) -> bool:
+def _was_stopped(case: Case, lifecycle: Lifecycle, container: Container, began: float) -> bool:
     """These engines also delete a pod within a second of its failure, so a kill needs proof that it came second."""
     end = container.exit
     if end is None or end.is_made_up:
         return True
-    is_usual = end.code in (SIGTERM_EXIT, work.deletion_code) or container.name not in work.workers(case.view)
+    is_usual = end.code in (SIGTERM_EXIT, lifecycle.deletion_code) or container.name not in lifecycle.workers(case.view)
     if not is_usual and end.code != SIGKILL_EXIT:
         return False
     if was_told_to_stop(case, container) or (end.at or 0) > began:

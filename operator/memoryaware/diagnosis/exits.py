@@ -19,7 +19,7 @@ from memoryaware.diagnosis.starting import start_failure
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Options, Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import mapping
-from memoryaware.views.work import CLOCK_SLACK
+from memoryaware.views.lifecycle import CLOCK_SLACK
 
 # 247 is a Python parent passing on its child's -9.
 SIGKILL_CODES = (SIGKILL_EXIT, 247, -9)

@@ -5,9 +5,9 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.diagnosis.verdict import Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import objects
+from memoryaware.views.lifecycle import MESH_PROXIES
 from memoryaware.views.pod import Pod
 from memoryaware.views.restarts import restarting
-from memoryaware.views.work import MESH_PROXIES
 
 
 def outlives_work(pod: Pod) -> bool:

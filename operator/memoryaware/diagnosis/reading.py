@@ -19,9 +19,9 @@ from memoryaware.views.fields import (
     objects,
     text,
 )
+from memoryaware.views.lifecycle import lifecycle_of, stopped_helpers
 from memoryaware.views.pod import Pod
 from memoryaware.views.restarts import restarting
-from memoryaware.views.work import stopped_helpers, work_of
 
 SIGTERM_EXIT = 143
 _LONGEST_SECRET = 512
@@ -107,8 +107,8 @@ class Case:
         self.deleting = self.view.terminating
         self.pod_limit = memory(self.spec, "resources", "limits")
         self.containers = self.view.containers
-        self.work = work_of(self.view)
-        self.stopped_helpers = stopped_helpers(self.view, self.work)
+        self.lifecycle = lifecycle_of(self.view)
+        self.stopped_helpers = stopped_helpers(self.view, self.lifecycle)
         self.restarting = restarting(self.view)
         # The exit of a native sidecar, or of a helper that was stopped after the work, never decides the pod's.
         deciding = [each for each in self.containers if each not in self.stopped_helpers]

@@ -1,6 +1,6 @@
 """How each workflow engine marks its pods, and what its users must set.
 
-To add an engine, add one entry to ENGINES. If it stops or deletes what still runs, add one to `views/work.py` too.
+To add an engine, add one entry to ENGINES. If it stops or deletes what still runs, add one to `views/lifecycle.py` too.
 """
 
 import base64
@@ -37,7 +37,7 @@ class Engine:
     retry_setting: str
     """What turns retries on, as the object of "set"."""
     workers: str = ""
-    """A pattern for the containers that do the work, unless `views/work.py` names them. Empty: all but sidecars."""
+    """A pattern for the containers that do the work, unless its `Lifecycle` names them. Empty: all but sidecars."""
     renames_worker: bool = False
     """The worker container has another name in every pod."""
     heap_setting: str = ""

@@ -8,12 +8,12 @@ from memoryaware.api.inner import InnerLimit
 from memoryaware.api.quantity import MI
 from memoryaware.api.size import Size, spec_with_size
 from memoryaware.diagnosis.refusals import refusing_rule
-from memoryaware.memory import with_inner, without_inner
+from memoryaware.memory import with_inner
 from memoryaware.memory.ceilings import Ceiling, Measure
 from memoryaware.memory.fitting import fit
+from memoryaware.policies.pod_patch import spec_as_written
 from memoryaware.policies.policies import Subject
 from memoryaware.views.fields import objects
-from memoryaware.views.raised import raised_of
 
 _MOST_HALVINGS = 10
 
@@ -50,9 +50,8 @@ def _measure(size: Size, measure: Measure) -> int:
 
 def trial_pod(subject: Subject, written: Size, size: Size, inner: Iterable[InnerLimit], now: float) -> Json:
     """The pod at that size, with its heaps and /dev/shm, and marked so that our own webhook passes it by."""
-    pod, earlier = subject.pod, raised_of(subject.pod, now)
-    spec = without_inner(pod.spec, earlier.inner if earlier else ())
-    spec = with_inner(spec, written, size, inner, subject.policy.memory).spec
+    pod = subject.pod
+    spec = with_inner(spec_as_written(pod, now), written, size, inner, subject.policy.memory).spec
     # To block an owner's deletion takes a right to that owner, which we may lack.
     owners = [each | {"blockOwnerDeletion": False} for each in objects(pod.metadata, "ownerReferences")]
     annotations = {**pod.annotations, names.IGNORE_ANNOTATION: "true"}

@@ -12,8 +12,8 @@ from memoryaware.api.base import Json
 from memoryaware.api.text import clean
 from memoryaware.policies.engines import ENGINES, Engine, Keys
 from memoryaware.policies.marks import Marks, digest
+from memoryaware.views.lifecycle import lifecycle_of
 from memoryaware.views.pod import Pod
-from memoryaware.views.work import work_of
 
 MAX_WORKLOAD_LENGTH = 200
 
@@ -89,8 +89,8 @@ def _recognise(marks: Marks) -> tuple[Engine, Keys]:
 
 
 def _workers(engine: Engine, pod: Pod, marks: Marks) -> tuple[str, ...]:
-    if work := work_of(pod):
-        return tuple(work.workers(pod))
+    if lifecycle := lifecycle_of(pod):
+        return tuple(lifecycle.workers(pod))
     containers = marks.container_names
     if engine.renames_worker:
         primary = marks.annotation("primary_container_name")

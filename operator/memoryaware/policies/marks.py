@@ -7,9 +7,9 @@ from functools import cached_property
 from memoryaware.api import names
 from memoryaware.memory import without_inner
 from memoryaware.views.fields import objects, strings, text
+from memoryaware.views.lifecycle import MESH_PROXIES
 from memoryaware.views.pod import Owner, Pod
 from memoryaware.views.raised import raised_of
-from memoryaware.views.work import MESH_PROXIES
 
 # A CronJob names each Job after its scheduled time, in minutes since the epoch.
 _CRON_JOB_RUN = re.compile(r"(.+)-(\d{8})")

@@ -49,8 +49,7 @@ def patch_pod(subject: Subject, unrecorded: TaskNeed | None, bounds: Bounds, now
     written = _written(pod, current, now)
     rules = bounds.rules(pod.spec)
     wanted = wanted_size(subject, written, unrecorded, rules, now)
-    earlier = raised_of(pod, now)
-    spec, safe = without_inner(pod.spec, earlier.inner if earlier else ()), SafeSize(written)
+    spec, safe = spec_as_written(pod, now), SafeSize(written)
     if wanted.size != written:
         keeps_limits = holds_more_than_sizes(with_inner(spec, written, wanted.size, wanted.inner, policy.memory).inner)
         safe = safe_size(subject, written, wanted, keeps_limits, rules, bounds, now)
@@ -77,6 +76,12 @@ def patch_pod(subject: Subject, unrecorded: TaskNeed | None, bounds: Bounds, now
         *set_keys(pod.metadata, "/metadata", "labels", label),
     ]
     return PodPatch(operations, raised, (written, size) if size != written else None, wanted.inner)
+
+
+def spec_as_written(pod: Pod, now: float) -> Json:
+    """Without the heaps and /dev/shm that an earlier call in the same request gave it."""
+    earlier = raised_of(pod, now)
+    return without_inner(pod.spec, earlier.inner if earlier else ())
 
 
 def _raised(written: Size, wanted: Wanted, safe: SafeSize, shrink: Shrink, now: float) -> Raised | None:

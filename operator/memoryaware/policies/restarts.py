@@ -23,7 +23,7 @@ from memoryaware.views.raised import change_between, grown_of, quantities_where_
 _NUDGE = MI
 
 
-class Step(NamedTuple):
+class Resize(NamedTuple):
     grown: Raised
     """The annotation `memoryaware.dev/grown`."""
     size: Size | None = None
@@ -45,7 +45,7 @@ def is_resized_after(subject: Subject, verdict: Verdict) -> bool:
     )
 
 
-def next_step(subject: Subject, verdict: Verdict, bounds: Bounds, now: float) -> Step | None:
+def next_resize(subject: Subject, verdict: Verdict, bounds: Bounds, now: float) -> Resize | None:
     pod, grown = subject.pod, grown_of(subject.pod)
     if pod.terminating or pod.ended or not is_ours_to_resize(subject):
         return None
@@ -67,20 +67,20 @@ def next_step(subject: Subject, verdict: Verdict, bounds: Bounds, now: float) ->
     return _put_in_force(subject, grown, container, bounds)
 
 
-def _put_in_force(subject: Subject, grown: Raised, container: Container, bounds: Bounds) -> Step | None:
+def _put_in_force(subject: Subject, grown: Raised, container: Container, bounds: Bounds) -> Resize | None:
     pod, asked = subject.pod, subject.pod.size_in_spec
     limit, wanted = _limit(asked, container), _limit(with_quantities(asked, grown.new), container)
     this_run = Restart(container=container.name, run=container.restarts)
     if container.running and limit >= wanted and grown.restart == this_run:
         is_in_force = pod.size == asked and not {"PodResizePending", "PodResizeInProgress"} & pod.conditions.keys()
         this_run = this_run.model_copy(update={"in_force": True})
-        return Step(grown.model_copy(update={"restart": this_run})) if is_in_force else None
+        return Resize(grown.model_copy(update={"restart": this_run})) if is_in_force else None
     goal = max(wanted, limit + _NUDGE) if container.running else wanted - _NUDGE
     size = _fitted(subject, resized(asked, container.name, goal), bounds) if goal > limit else asked
     if size == asked or "PodResizePending" in pod.conditions:
         return None
     new = grown.new | (quantities_where_changed(size, asked) if goal > wanted else {})
-    return Step(grown.model_copy(update={"restart": this_run, "new": new}), size)
+    return Resize(grown.model_copy(update={"restart": this_run, "new": new}), size)
 
 
 def _fitted(subject: Subject, wanted: Size, bounds: Bounds) -> Size:

@@ -9,7 +9,7 @@ from memoryaware.api.self_check import SelfCheck
 from memoryaware.cli.check.facts import Facts
 from memoryaware.cli.check.lines import judge
 from memoryaware.cli.installation import Coverage, Operator, Operators
-from memoryaware.cluster.ping import NOT_CONFIGURED
+from memoryaware.cluster.webhook_checks import NOT_CONFIGURED
 
 FLAGS = ("--webhook-port=9443", "--webhook-secret=keys")
 DEFAULT = DefaultPolicy.model_validate({"memory": {"max": "8Gi"}, "excludeNamespaces": ["ops"]})

@@ -11,7 +11,7 @@ from memoryaware.policies.messages import explain_outcome
 from memoryaware.policies.outcome import outcome_of
 from memoryaware.policies.policies import JobFacts
 from memoryaware.policies.record import record_outcomes
-from memoryaware.policies.restarts import next_step
+from memoryaware.policies.restarts import next_resize
 from memoryaware.policies.triage import options_of
 from memoryaware.views.raised import annotation_of
 from unit.diagnosis.pods import exited, oom, waiting
@@ -40,7 +40,7 @@ class Restarting:
             if outcome and (after := record_outcomes(subject.profile, [outcome], space.now)) is not subject.profile:
                 space.profiles[subject.identity.profile] = after
                 self.said.append(explain_outcome(subject, verdict, outcome, space.bounds, space.now).message)
-            if (step := next_step(subject, verdict, space.bounds, space.now)) is None:
+            if (step := next_resize(subject, verdict, space.bounds, space.now)) is None:
                 return
             self.body["metadata"]["annotations"][names.GROWN_ANNOTATION] = annotation_of(step.grown)
             if step.size:

@@ -22,8 +22,8 @@ from memoryaware.cli.installation import (
 )
 from memoryaware.cli.session import Session
 from memoryaware.cluster.errors import ApiError
-from memoryaware.cluster.ping import ping_webhook
 from memoryaware.cluster.resources import DAEMON_SETS, LEASES, PODS
+from memoryaware.cluster.webhook_checks import ping_webhook
 from memoryaware.views.fields import integer, objects, text
 
 # With the program's start, that keeps the command within ten seconds.

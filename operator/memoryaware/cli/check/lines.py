@@ -14,7 +14,7 @@ from memoryaware.api.settings import FIRST_VERSION_THAT_RESIZES
 from memoryaware.api.text import clean
 from memoryaware.cli.check.facts import LEASE_WAIT_SECONDS, Facts
 from memoryaware.cli.installation import Operator
-from memoryaware.cluster.ping import NOT_CONFIGURED
+from memoryaware.cluster.webhook_checks import NOT_CONFIGURED
 from memoryaware.views.fields import condition, text
 
 _INSTALL = "Install the memory-aware-jobs chart."

@@ -22,7 +22,7 @@ from memoryaware.cli.report.model import Row
 from memoryaware.cli.report.progress import ShowProgress
 from memoryaware.cli.report.prometheus.names import PastNames
 from memoryaware.cli.report.prometheus.pods import PastPod, take_pods, take_samples
-from memoryaware.cli.report.prometheus.series import Past
+from memoryaware.cli.report.prometheus.series import Scraped
 from memoryaware.cli.report.rows import RowMaker
 from memoryaware.cli.report.sizes import Outcome
 from memoryaware.cli.report.store import JOB, POD, Store
@@ -63,7 +63,9 @@ class _Placed(NamedTuple):
 
 
 class Builder:
-    def __init__(self, store: Store, now: float, since: float, knows_all_nodes: bool, past: Past | None = None) -> None:
+    def __init__(
+        self, store: Store, now: float, since: float, knows_all_nodes: bool, past: Scraped | None = None
+    ) -> None:
         self._store, self._past, self._now, self._since = store, past, now, since
         self._rows, self._names = RowMaker(store), PastNames(store)
         self._judge = Judge(store, now, knows_all_nodes)
@@ -149,7 +151,7 @@ class Builder:
         )
         self._add_pod(workload, placed, lambda: self._judge.verdict(pod, job.body if job else None))
 
-    def _add_past_pods(self, past: Past, progress: ShowProgress) -> None:
+    def _add_past_pods(self, past: Scraped, progress: ShowProgress) -> None:
         self._names.learn(self._workloads)
         total = sum(map(len, past.pods.values()))
         for done, each in enumerate(take_pods(past, self._now)):

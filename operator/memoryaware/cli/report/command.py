@@ -21,7 +21,7 @@ from memoryaware.cli.report.files import read_files
 from memoryaware.cli.report.live import ClusterReader
 from memoryaware.cli.report.model import Report, Totals
 from memoryaware.cli.report.progress import ShowProgress, progress_bar
-from memoryaware.cli.report.prometheus.series import Past
+from memoryaware.cli.report.prometheus.series import Scraped
 from memoryaware.cli.report.store import EVENT, POD, USED_KINDS, Store
 
 _USUAL_PAST_SECONDS = 30 * DAY
@@ -121,7 +121,7 @@ def _from_files(
     return _Source(scope, namespace, now, has_operator, False, notes)
 
 
-def _build(store: Store, source: _Source, past: Past | None, window: int | None, progress: ShowProgress) -> Report:
+def _build(store: Store, source: _Source, past: Scraped | None, window: int | None, progress: ShowProgress) -> Report:
     since = max(0, source.now - window) if window else 0
     builder = Builder(store, source.now, since, source.knows_all_nodes, past)
     rows = builder.rows(progress)

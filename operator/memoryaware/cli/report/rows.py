@@ -12,7 +12,7 @@ from memoryaware.api.profile import ProfileStatus
 from memoryaware.api.quantity import MI
 from memoryaware.api.text import clean
 from memoryaware.cli.report.model import Row, Sizes
-from memoryaware.cli.report.sizes import Learned, as_recommended, learn, sizes_of, under_policy
+from memoryaware.cli.report.sizes import Knowledge, as_recommended, learn, sizes_of, under_policy
 from memoryaware.cli.report.store import Store
 from memoryaware.cli.report.workload import Workload
 from memoryaware.memory import Sizing
@@ -62,7 +62,7 @@ class RowMaker:
         policy = workload.policy or next(last, _NO_POLICY)
         # No cap applies to a suggestion, so that one that is too low shows.
         sizing = Sizing(policy.memory, policy.spec.memory.shrink)
-        stored = Learned(profile.histories, bool(status.get("hasSiblings") or dig(status, "policy", "hasSiblings")))
+        stored = Knowledge(profile.histories, bool(status.get("hasSiblings") or dig(status, "policy", "hasSiblings")))
         # A profile with only unmeasured successes knows less than the pods' peaks do.
         is_telling = any(
             each.deaths or each.evictions or any(run.peak_mi for run in each.recent_runs)

@@ -37,15 +37,15 @@ class Outcome(NamedTuple):
     figures: Measured
 
 
-class Learned(NamedTuple):
+class Knowledge(NamedTuple):
     histories: Mapping[str, History]
     has_siblings: bool
 
 
-def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Learned:
+def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Knowledge:
     """What a policy would have learned from these pods."""
     if all(each.verdict.cause is Cause.COMPLETED and not each.figures.peaks for each in outcomes):
-        return Learned({}, False)  # successes alone suggest nothing
+        return Knowledge({}, False)  # successes alone suggest nothing
     latest = sorted(outcomes, key=lambda each: each.at)[-LATEST_OUTCOMES:]
     tasks = {(each.run, each.task.work.number) for each in latest}
     histories: dict[str, History] = {}
@@ -53,10 +53,10 @@ def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Learned:
         lessons = recall(task.work, histories) if verdict.more_memory_helps else {}
         for seen in observe(task, verdict, figures, after_failure(task, verdict, lessons, sizing)):
             histories[seen.container] = add_observation(histories.get(seen.container) or History(), seen)
-    return Learned(histories, len(tasks) > len({run for run, _ in tasks}))
+    return Knowledge(histories, len(tasks) > len({run for run, _ in tasks}))
 
 
-def sizes_of(written: Sequence[WrittenSize], learned: Learned, sizing: Sizing) -> list[Sizes]:
+def sizes_of(written: Sequence[WrittenSize], learned: Knowledge, sizing: Sizing) -> list[Sizes]:
     """First the container that ran out of memory most often, or else the largest."""
     if not written:
         return []
@@ -88,7 +88,7 @@ def _sizes(container: WrittenSize, key: str, history: History, has_siblings: boo
     )
 
 
-def under_policy(sizes: Sizes, stored: Learned, policy: Policy) -> Sizes:
+def under_policy(sizes: Sizes, stored: Knowledge, policy: Policy) -> Sizes:
     """With the size that the policy would give the next pod, before quotas and nodes have their say."""
     if sizes.key not in stored.histories or not policy.memory.learn_from_siblings:
         return sizes

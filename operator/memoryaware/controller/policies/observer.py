@@ -30,9 +30,9 @@ from memoryaware.policies.policies import JobFacts, Subject, subject_of
 from memoryaware.policies.record import was_recorded
 from memoryaware.policies.triage import evident_need, evident_verdict, has_trouble, is_short
 from memoryaware.views.batch_job import is_ours
+from memoryaware.views.lifecycle import lifecycle_of
 from memoryaware.views.pod import Pod
 from memoryaware.views.restarts import restarting
-from memoryaware.views.work import work_of
 
 _FIRST_LOOKS_A_SECOND = 100
 _LOOKS_A_SECOND = 20
@@ -314,6 +314,8 @@ def _goes_on_in_place(pod: Pod, verdict: Verdict, has_exited: bool) -> bool:
 
 def _was_withdrawn(pod: Pod, verdict: Verdict) -> bool:
     """Its engine deleted it before it started, as Spark does with an executor that it no longer needs."""
-    work = work_of(pod)
+    lifecycle = lifecycle_of(pod)
     has_run = any(each.running or (each.exit and not each.exit.is_made_up) for each in pod.mains)
-    return bool(work and work.is_deleted) and verdict.cause is Cause.DISRUPTED and not has_run and not pod.reason
+    return (
+        bool(lifecycle and lifecycle.is_deleted) and verdict.cause is Cause.DISRUPTED and not has_run and not pod.reason
+    )

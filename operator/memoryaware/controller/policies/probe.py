@@ -8,9 +8,10 @@ from memoryaware.api import names
 from memoryaware.api.policy import Admission, Mode
 from memoryaware.cluster.client import Client
 from memoryaware.cluster.errors import ApiError
-from memoryaware.cluster.resources import NAMESPACES, PROFILES
+from memoryaware.cluster.resources import NAMESPACES
+from memoryaware.cluster.webhook_checks import probe_admission
 from memoryaware.controller.policies.cache import PolicyCache
-from memoryaware.views.fields import mapping, text
+from memoryaware.views.fields import text
 
 # A new policy or label takes a moment to reach every replica and the API server's own cache.
 PATIENCE = (0.1, 0.2, 0.4, 0.8)
@@ -64,12 +65,8 @@ class AdmissionProbe:
         return True
 
     async def _dry_run(self, namespace: str) -> Admission:
-        """It takes the way of a pod to the webhook. Unlike a pod, no quota or security rule refuses it."""
-        metadata = {"generateName": "probe-", "namespace": namespace, "labels": {names.PROBE_LABEL: "true"}}
-        probe = {"apiVersion": names.API_VERSION, "kind": names.PROFILE_KIND, "metadata": metadata}
         for pause in PATIENCE:
-            answer = await self._client.create(PROFILES, probe, dry_run=True)
-            if names.PROBE_LABEL in mapping(answer, "metadata", "annotations"):
+            if await probe_admission(self._client, namespace):
                 return Admission.ACTIVE
             await asyncio.sleep(pause)
         return Admission.UNREACHABLE

@@ -18,7 +18,7 @@ from memoryaware.memory.sentences import describe_change
 from memoryaware.policies.in_place import grown_size, grown_to
 from memoryaware.policies.messages import Note
 from memoryaware.policies.policies import Subject
-from memoryaware.policies.restarts import next_step
+from memoryaware.policies.restarts import next_resize
 from memoryaware.views.raised import annotation_of, grown_of
 
 
@@ -50,7 +50,7 @@ class Resizer:
         pod = subject.pod
         if (obstacle := resize_obstacle(pod)) and grown_of(pod):
             return self._stuck(subject, f"{obstacle.what}.", obstacle.reason)
-        step = next_step(subject, verdict, self._cache.bounds(pod.namespace), self._clock())
+        step = next_resize(subject, verdict, self._cache.bounds(pod.namespace), self._clock())
         asked = await self._resize(subject, *step) if step else None
         return asked if asked and asked.is_stuck else None
 

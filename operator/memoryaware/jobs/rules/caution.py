@@ -30,11 +30,17 @@ def is_unproven(context: Context, task: Task) -> bool:
     return is_learned or (context.job.is_taken_over and task.guesses > 0)
 
 
+def is_raise_denied(context: Context) -> bool:
+    """An admission rule refused a task's pod, though the dry run of the pod as written had passed."""
+    refusal = context.snapshot.refusal
+    return refusal is not None and refusal.index is not None and is_admission_denial(refusal.message)
+
+
 def without_harm(context: Context, index: int, task: Task, wanted: Size) -> tuple[Size, list[Note]]:
     """For a task that `is_unproven`. If its pod finds no node, `pending` replaces it with one as written."""
     written, snapshot, spec = written_size(context, index), context.snapshot, context.admitted_spec
     refusal = snapshot.refusal if snapshot.refusal and snapshot.refusal.index is not None else None
-    is_denied = refusal is not None and is_admission_denial(refusal.message)
+    is_denied = is_raise_denied(context)
     if not is_above(wanted, written):
         # A rule may refuse a lowered size too.
         return written if is_denied else wanted, []

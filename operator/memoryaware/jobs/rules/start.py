@@ -13,7 +13,7 @@ from memoryaware.jobs.context import Context
 from memoryaware.jobs.decisions import NEVER, Note, TaskFailure, given_up, with_cause
 from memoryaware.jobs.observe.classify import Pods
 from memoryaware.jobs.progress import LedgerView, has_started, is_wanted, is_winding_down
-from memoryaware.jobs.rules.caution import below_refusal, is_unproven, without_harm
+from memoryaware.jobs.rules.caution import below_refusal, is_raise_denied, is_unproven, without_harm
 from memoryaware.jobs.rules.growth import at_ceiling
 from memoryaware.jobs.rules.learning import (
     learned_note,
@@ -107,7 +107,9 @@ def decide_starts(context: Context, ledger: LedgerView, pods: Pods, ready: Seque
             notes.append(learned_note(context, work, size, learned.basis))
         notes += lowered_note(context, work, size, fitted.ceiling) if task.size is None else []
         sizes.append((index, size))
-        inner[index] = task.inner or (() if task.too_small else learned.inner)
+        # A guardrail may have refused a learned /dev/shm volume or variable, and not the size.
+        inherits = not task.too_small and not is_raise_denied(context)
+        inner[index] = task.inner or (learned.inner if inherits else ())
     if ledger.tally.obstacle and not pods.current:
         # No pod of ours will end and make room, so a large task must not hold up small ones.
         sizes.sort(key=lambda each: each[1].total_request)

@@ -14,7 +14,7 @@ from memoryaware.api.causes import Cause, Confidence, read_cause
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.text import clean
 from memoryaware.api.timestamps import format_time
-from memoryaware.cli.report.prometheus.series import STEP_SECONDS, Past, SeenContainer, SeenPod
+from memoryaware.cli.report.prometheus.series import STEP_SECONDS, Scraped, SeenContainer, SeenPod
 from memoryaware.diagnosis import Remedy, Shortage, Verdict
 from memoryaware.diagnosis.decide import COMPLETED
 from memoryaware.memory import Sampled
@@ -61,7 +61,7 @@ def _as_exported(key: str) -> str:
     return re.sub(r"([a-z0-9])([A-Z])", r"\1_\2", re.sub(r"[^a-zA-Z0-9_]", "_", key)).lower()
 
 
-def take_samples(past: Past, pod: Pod) -> Sampled | None:
+def take_samples(past: Scraped, pod: Pod) -> Sampled | None:
     """For a pod that is still there, and so is taken out of `past`."""
     named = past.pods.get((pod.namespace, pod.name), [])
     seen = next((each for each in named if each.uid in (pod.uid, "")), None)
@@ -76,7 +76,7 @@ def _samples(seen: SeenPod) -> Sampled:
     return Sampled(peaks, seen.steps * STEP_SECONDS, PROMETHEUS)
 
 
-def take_pods(past: Past, now: float) -> Iterator[PastPod]:
+def take_pods(past: Scraped, now: float) -> Iterator[PastPod]:
     """It empties `past`, which frees memory as the report grows."""
     while past.pods:
         (namespace, name), named = past.pods.popitem()

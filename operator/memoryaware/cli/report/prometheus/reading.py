@@ -18,7 +18,7 @@ from memoryaware.cli.report.prometheus.client import (
     TooLargeError,
     connected,
 )
-from memoryaware.cli.report.prometheus.series import STEP_SECONDS, Past, Query, SeenPod, points
+from memoryaware.cli.report.prometheus.series import STEP_SECONDS, Query, Scraped, SeenPod, points
 from memoryaware.cli.report.wording import moment
 
 _MISSING = {
@@ -33,8 +33,8 @@ _Read = Callable[[int, int, int], Awaitable[None]]
 
 def read_past(
     address: Address, namespace: str | None, start: float, end: float, timeout: float, progress: ShowProgress
-) -> Past:
-    async def read() -> Past:
+) -> Scraped:
+    async def read() -> Scraped:
         async with connected(address, timeout) as prometheus:
             return await _Reader(prometheus, namespace).read(start, end, progress)
 
@@ -46,10 +46,10 @@ def read_past(
 
 class _Reader:
     def __init__(self, prometheus: Prometheus, namespace: str | None) -> None:
-        self._prometheus, self._namespace, self._past = prometheus, namespace, Past()
+        self._prometheus, self._namespace, self._past = prometheus, namespace, Scraped()
         self._spans: dict[_Read, int] = {}
 
-    async def read(self, start: float, end: float, progress: ShowProgress) -> Past:
+    async def read(self, start: float, end: float, progress: ShowProgress) -> Scraped:
         first, last = int(start) // STEP_SECONDS * STEP_SECONDS, math.ceil(end / STEP_SECONDS) * STEP_SECONDS
         reads: list[_Read] = [partial(self._read_pods, each) for each in series.POD_QUERIES]
         owners, *others = *reads, self._read_cron_jobs

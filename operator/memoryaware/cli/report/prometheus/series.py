@@ -67,7 +67,7 @@ class SeenPod:
         return self.containers.setdefault(sys.intern(labels.get("container", "")), SeenContainer())
 
 
-class Past:
+class Scraped:
     """What Prometheus remembers of batch pods."""
 
     def __init__(self) -> None:

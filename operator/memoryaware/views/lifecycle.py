@@ -22,7 +22,7 @@ CLOCK_SLACK = 1
 _ARGO_HELPERS = ("wait", "supervisor")
 
 
-class Work(NamedTuple):
+class Lifecycle(NamedTuple):
     engine: str
     """As a sentence names it."""
     recognises: Callable[[Pod], bool]
@@ -66,43 +66,43 @@ def _argo_workers(pod: Pod) -> list[str]:
     return [name for name in names if name in members] or names
 
 
-WORK = (
-    Work(
+LIFECYCLES = (
+    Lifecycle(
         "Argo",
         _labelled("workflows.argoproj.io/workflow"),
         _argo_workers,
         stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in (137, 143),
     ),
     # It restarts each sidecar with an image that does nothing. There its command may fail, not start, or even run on.
-    Work(
+    Lifecycle(
         "Tekton",
         _labelled("tekton.dev/taskRun"),
         _named("step-.*"),
         stopped=lambda each: each.failed or bool(each.waiting or each.earlier),
     ),
     # The job's script runs beside a shell that ignores SIGTERM.
-    Work(
+    Lifecycle(
         "GitLab Runner", _labelled("project.runner.gitlab.com/id"), _named("build"), is_deleted=True, deletion_code=137
     ),
-    Work("Spark", lambda pod: pod.labels.get("spark-role") == "executor", _first, is_deleted=True),
-    Work("KubeRay", _labelled("ray.io/node-type"), _first, is_deleted=True, deletion_code=1),
-    Work(
+    Lifecycle("Spark", lambda pod: pod.labels.get("spark-role") == "executor", _first, is_deleted=True),
+    Lifecycle("KubeRay", _labelled("ray.io/node-type"), _first, is_deleted=True, deletion_code=1),
+    Lifecycle(
         "Actions Runner Controller", _labelled("actions.github.com/scale-set-name"), _named("runner"), is_deleted=True
     ),
 )
 
 
-def work_of(pod: Pod) -> Work | None:
+def lifecycle_of(pod: Pod) -> Lifecycle | None:
     """A Job's pods, and ours, answer to their controller, whatever labels they have."""
-    work = next((each for each in WORK if each.recognises(pod) and each.workers(pod)), None)
-    if work is None or names.JOB_UID_LABEL in pod.labels:
+    lifecycle = next((each for each in LIFECYCLES if each.recognises(pod) and each.workers(pod)), None)
+    if lifecycle is None or names.JOB_UID_LABEL in pod.labels:
         return None
-    return None if any(each.is_batch_job or each.is_memory_aware_job for each in pod.owners) else work
+    return None if any(each.is_batch_job or each.is_memory_aware_job for each in pod.owners) else lifecycle
 
 
-def stopped_helpers(pod: Pod, work: Work | None) -> list[Container]:
+def stopped_helpers(pod: Pod, lifecycle: Lifecycle | None) -> list[Container]:
     """The helpers that were stopped because the work was over. How they ended says nothing about the work."""
-    named = work.workers(pod) if work else [each.name for each in pod.mains if each.name not in MESH_PROXIES]
+    named = lifecycle.workers(pod) if lifecycle else [each.name for each in pod.mains if each.name not in MESH_PROXIES]
     ends = [each.terminated for each in pod.mains if each.name in named]
     if not ends or not all(ends):
         return []
@@ -111,7 +111,7 @@ def stopped_helpers(pod: Pod, work: Work | None) -> list[Container]:
         each
         for each in pod.mains
         if each.name not in named
-        and ((work and work.stopped(each)) or (each.name in MESH_PROXIES and each.terminated and each.failed))
+        and ((lifecycle and lifecycle.stopped(each)) or (each.name in MESH_PROXIES and each.terminated and each.failed))
         and not each.was_oom_killed
         and not (each.exit and each.exit.at and each.exit.at < last - CLOCK_SLACK)
     ]
