@@ -31,6 +31,9 @@ def records(lines: list[str], first_line: int, header: list[str], delimiter: str
     free = [at for at, heading in enumerate(header) if heading in _FREE_TEXT]
     if free and any(len(cells) != len(header) for _, cells in found if cells):
         return list(_with_scripts(lines, first_line, header, delimiter, free))
+    for line, cells in found:
+        if any("\n" in cell for at, cell in enumerate(cells) if at not in free):
+            raise TraceError(f"line {line}: a quote joins this row to the next; remove it, or close it on this line")
     return [(line, _with_whole_name(cells, header, delimiter)) for line, cells in found]
 
 
@@ -47,6 +50,9 @@ def _with_scripts(
             starts.add(position)
         elif not by_start and _fits(cells[::-1], behind[::-1]):
             starts.add(position + 1)
+        elif by_start and "status" in ahead and len(cells) > len(ahead) and not STATUSES.isdisjoint(cells):
+            problem = "this looks like a task, but does not fit the header; a tag may hold the separator"
+            raise TraceError(f"line {first_line + position}: {problem}")
     for start, end in pairwise(sorted(starts)):
         cells = "".join(lines[start:end]).rstrip("\n").split(delimiter)
         # Separators beyond the header's are the script's own.

@@ -28,6 +28,7 @@ _OPTIONAL = {
     "status": ("status",),
     "start": ("start", "submit"),
     "name": ("name",),
+    "tag": ("tag",),
     "attempt": ("attempt",),
     "curve": (_CURVE_COLUMN,),
     "cpus": ("cpus",),
@@ -63,6 +64,12 @@ class _Row:
 
     def text(self, column: str) -> str:
         return self.cells[self.columns[column]] if column in self.columns else ""
+
+    @property
+    def task_name(self) -> str:
+        """The same in each of a task's attempts. Empty if the trace does not tell tasks apart."""
+        tag = self.text("tag")
+        return self.text("name") or ("" if tag.lower() in NOT_GIVEN else f"{self.text('process')} ({tag})")
 
     def heading(self, column: str) -> str:
         return self.header[self.columns[column]]
@@ -108,10 +115,11 @@ def parse_trace(text: str, input_size_column: str | None = None, *, input_sizes:
 
 def _first_requests(rows: list[_Row]) -> dict[str, float | None]:
     """What retried tasks asked for at first: their later rows hold sizes that the workflow had already raised."""
+    failed = (row for row in reversed(rows) if row.task_name and row.text("status").upper() == "FAILED")
     return {
-        row.text("name"): row.number("requested", parse_size)
-        for row in rows
-        if row.text("name") and row.text("status").upper() == "FAILED" and row.number("attempt", parse_count) == 1
+        row.task_name: row.number("requested", parse_size)
+        for row in failed
+        if row.number("attempt", parse_count) in (1, None)
     }
 
 
@@ -132,7 +140,7 @@ def _task(row: _Row, first_requests: dict[str, float | None], input_sizes: bool)
     curve = row.number("curve", parse_curve) or ()
     peak, seconds = (max(curve) * MI, len(curve) * SAMPLE_SECONDS) if curve else _peak_and_runtime(row)
     if row.number("attempt", parse_count) != 1:
-        requested = first_requests.get(row.text("name")) or requested
+        requested = first_requests.get(row.task_name) or requested
     # Someone who writes a table by hand may mean GB.
     if requested and requested < MI:
         raise row.error("requested", _NO_UNIT)

@@ -55,6 +55,39 @@ def test_only_three_things_change(convert, text):
     assert convert(text) == (0, converted(text), "")
 
 
+def test_every_comment_survives(convert):
+    text = textwrap.dedent("""\
+        apiVersion: batch/v1 #c1
+        kind: Job
+        metadata:
+          creationTimestamp: null
+          #c2 grüße
+          name: x
+        spec:
+          template:
+            spec:
+              restartPolicy: Never
+              containers:
+              - name: m
+                image: "b #no comment"
+                command: [
+                  #c3
+                  x, #c4
+                  y1
+                ]
+                args:
+                - | #c5
+                  x # nor this
+                - #c6
+                  z
+        status: {}
+        #c7
+        """)
+    out = convert(text).out
+    assert [out.count(each) for each in (*(f"#c{n}" for n in range(1, 8)), "#no", "# nor", "grüße")] == [1] * 10
+    assert yaml.safe_load(out)["spec"]["template"] == yaml.safe_load(text)["spec"]["template"]
+
+
 def test_other_documents_pass_as_typed(convert):
     before = "# Licence\n---\nkind:   ConfigMap\ndata: {a: Job}\n--- # the job\n"
     after = "---\napiVersion: batch.volcano.sh/v1alpha1\nkind: Job\n"

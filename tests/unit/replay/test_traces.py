@@ -61,6 +61,15 @@ def test_a_script_may_have_lines_tabs_and_quotes(at: int, more: dict[str, str]) 
     assert parse_trace("".join("\t".join(cells) + "\n" for cells in lines)).tasks == TASKS
 
 
+@pytest.mark.parametrize(
+    ("fields", "first", "second"), [("process,tag,attempt", "A,s,1", "A,s,2"), ("name", "A (s)", "A (s)")]
+)
+def test_a_retry_counts_as_written_at_its_first_request(fields, first, second):
+    rows = f"{first},FAILED,4 GB,-,1m\n{second},COMPLETED,8 GB,5 GB,1m\n"
+    (task,) = parse_trace(f"{fields},status,memory,peak_rss,realtime\n{rows}").tasks
+    assert task.requested == 4 * GI
+
+
 def test_rows_that_are_left_out_are_counted() -> None:
     assert parse_trace(NEXTFLOW).skipped == {"that did not succeed": 1}
     assert parse_trace(TABLE + "a,-,1Mi,1\na,1Gi,NA,1\na,1Gi,1Mi,\n") == (
@@ -79,6 +88,11 @@ def test_rows_that_are_left_out_are_counted() -> None:
         (HEADER + "a,16 GB,3.2,1840\n", "line 2, column peak_bytes: '3.2' is too small"),
         ("process,memory,peak_rss,duration\na,16 GB,3 GB,1840\n", "line 2, column duration: '1840' has no unit"),
         ("tag;process;memory;peak_rss;realtime\na;b;P;4 GB;1 GB;1s\n", "line 2, .* if a tag holds the separator"),
+        ('tag,process,memory,peak_rss,realtime\n"x,A,4G,1G,1m\n5",A,4G,1G,1m\n', "line 2: a quote joins"),
+        (
+            "name,status,peak_rss,realtime,script\nA (a),COMPLETED,1G,1m,\n  run\nA (b,c),COMPLETED,1G,1m,\n",
+            "line 4: this looks like a task",
+        ),
         (HEADER + "a,lots,1,1\n", "line 2, column requested_bytes: 'lots' is not a size"),
         (HEADER + "a,1,-5,1\n", "line 2, column peak_bytes"),
         (HEADER + 'a,1,1,"1,234"\n', "line 2, column runtime_seconds"),

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import yaml
 from ruamel.yaml.error import YAMLError
 
 from memoryaware.api.quantity import MI
+from memoryaware.api.text import count_of
 from memoryaware.cli import documents, manifests, text_files
 from memoryaware.cli.convert import block_layout, flow_layout
 from memoryaware.cli.convert.conversion import SKIPPED, Conversion
@@ -95,14 +97,27 @@ def _convert_document(conversion: Conversion, document: Source, line: int) -> st
     if not (wanted := _copied(after)):
         return ""
     edited = flow_layout.edit(document.text, before, after) or block_layout.edit(document.text, before, after)
-    if _reads_as(Source(document.name, edited), wanted):
-        return edited
-    # An edit to an anchored part also reaches its aliases, and one to a merged part (<<) may not take.
-    conversion.notes.append(
-        f"The document at line {line} is written anew, without its anchors and comments: "
-        "an edit in place would have changed other parts of it."
-    )
-    return _serialized(wanted, "yaml")
+    if not _reads_as(Source(document.name, edited), wanted):
+        # An edit to an anchored part also reaches its aliases, and one to a merged part (<<) may not take.
+        conversion.notes.append(
+            f"The document at line {line} is written anew, without its anchors: "
+            "an edit in place would have changed other parts of it."
+        )
+        edited = _serialized(wanted, "yaml")
+    # ruamel drops a comment with the key before it, and some within brackets.
+    if lost := [each for each in _comments(document.text) if each not in edited]:
+        conversion.notes.append(f"Moved to the top of the document at line {line}: {count_of(len(lost), 'comment')}.")
+    return "".join(f"{each}\n" for each in lost) + edited
+
+
+def _comments(text: str) -> list[str]:
+    """They are what stands between the tokens, or on the line that opens a block of text."""
+    gaps, end = [], 0
+    for token in yaml.scan(text, yaml.CSafeLoader):
+        start, is_block = token.start_mark.index, getattr(token, "style", None) in ("|", ">")
+        gaps.append(text[end : text.find("\n", start) if is_block else start])
+        end = max(end, token.end_mark.index)
+    return [each.rstrip() for gap in gaps for each in re.findall(r"#.*", gap)]
 
 
 def _reads_as(document: Source, wanted: list[Any]) -> bool:

@@ -5,6 +5,7 @@ A date that is shown without its year is refused, and so is a format with condit
 
 import datetime
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -76,6 +77,8 @@ def _number(value: float, form: str) -> str:
     value *= 100 if "%" in tokens else 1
     # A spreadsheet keeps 15 digits, and the rest is noise from binary fractions.
     plain = str(int(abs(value))) if value == int(value) and abs(value) < 1e18 else f"{abs(value):.15g}"
+    if "e-" in plain and "." in pattern:
+        plain = f"{Decimal(plain):f}"
     if "e" in plain or any(each[:2].lower() in ("e+", "e-") for each in after):
         return "-" * (value < 0) + plain
     digits, _, fraction = plain.partition(".")

@@ -24,7 +24,7 @@ def read_text(name: str, text: str, one_column: bool | None, is_table: bool) -> 
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         lines[0], delimiter = "", hint[1]
     else:
-        delimiter = max(_DELIMITERS, key=lambda each: _regularity(sample, each))
+        delimiter = max(_DELIMITERS, key=lambda each: (_regularity(sample, each), _heads(sample[0], each)))
     if one_column is None:
         one_column = not _has_columns(sample, delimiter, is_table)
     sheet.rows.extend(_whole_lines(lines) if one_column else _split(sheet, lines, delimiter))
@@ -36,12 +36,16 @@ def _regularity(lines: list[str], delimiter: str) -> int:
     return max(Counter(line.count(delimiter) for line in lines if delimiter in line).values(), default=0)
 
 
+def _heads(line: str, delimiter: str) -> bool:
+    return delimiter in line and Row(0, line.split(delimiter)).has_usual_heading
+
+
 def _has_columns(lines: list[str], delimiter: str, is_table: bool) -> bool:
     """A comma in a few file names does not make a table of a list."""
     split = [line for line in lines if delimiter in line]
     if is_table or delimiter == "\t" or not split:
         return is_table or bool(split)
-    return Row(0, split[0].split(delimiter)).has_usual_heading or 2 * len(split) > len(lines)
+    return _heads(split[0], delimiter) or 2 * len(split) > len(lines)
 
 
 def _whole_lines(lines: list[str]) -> Iterator[Row]:

@@ -19,20 +19,30 @@ def find_header(sheet: Sheet, is_table: bool) -> Row | None:
     if not wide:
         return (_commented_header(sheet, rows[0]) or _heading_of_list(sheet, rows, is_table)) if rows else None
     header = _commented_header(sheet, wide[0]) or wide[0]
-    if header.has_usual_heading:
-        return header
-    if header.has_values:
+    is_usual = header.has_usual_heading and not header.has_path
+    below = next((row for row in wide if row.line > header.line), None)
+    if not is_usual and (header.has_values or (below and _are_alike(header.filled[0], below.filled[0]))):
         raise sheet.error(
             header.line,
             "this looks like a task, not a header: name the columns with --columns, or give the header's line with "
             "--header-line, or --header-line 0 for a plain list",
         )
-    for row in rows:
+    lines = {row.line for row in sheet.rows}
+    # Below a usual heading, only a row after an empty line can be the real header, as below "Run ID,R7".
+    for row in (each for each in rows if not is_usual or (each.line > header.line and each.line - 1 not in lines)):
+        if is_usual and row.cells == header.cells:
+            continue  # which has an error of its own
         # "Samples" is a title, but "sample" is a header that has lost its other headings.
         if _starts_as_header(row) and not (row.is_title and (row.line > header.line or row.filled[0][-1] in "sS")):
             problem = f"this looks like a header, and so does line {header.line}: say which it is with --header-line"
             raise sheet.error(row.line, problem)
     return header
+
+
+def _are_alike(first: str, second: str) -> bool:
+    """liver-01 above lung-02 is a task."""
+    shapes = [re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "0", each)) for each in (first, second)]
+    return shapes[0] == shapes[1] and re.search(r"[0.]", shapes[0]) is not None
 
 
 def _starts_as_header(row: Row) -> bool:
@@ -66,9 +76,7 @@ def _heading_of_list(sheet: Sheet, rows: list[Row], is_table: bool) -> Row | Non
     if is_spaced and (is_table or words.has_usual_heading or _ALIGNED.search(lines[0])):
         problem = "separate the columns by tabs, commas or semicolons; or, for a plain list, give --header-line 0"
         raise sheet.error(rows[0].line, problem)
-    # liver-01 above lung-02 is a task.
-    shapes = [re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "0", each)) for each in lines[:2]]
-    if is_table and not rows[0].has_values and not (shapes[0] == shapes[-1] and re.search(r"[0.]", shapes[0])):
+    if is_table and not rows[0].has_values and not _are_alike(lines[0], lines[:2][-1]):
         raise _unsure(sheet, rows[0], "a task", 0)
     return None
 

@@ -13,11 +13,12 @@ TOO_MANY_ROWS = f"a sheet may have {MAX_ROWS:,} lines and 10,000 tasks: split it
 
 # What people call the column that names their tasks.
 _HEADING = re.compile(
-    r"#?\s*((bio)?sample|task|file|input|item|job|run|subject|patient|library|dataset)s?([ _.-]?(id|name))?"
+    r"#?\s*((bio)?sample|task|file|input|item|job|run|subject|patient|library|dataset)s?([ _.-]?(id|name|accession))?"
     r"|#?\s*(name|((feature|otu)[ _-]?)?id|path|url|accession)s?|--(env|input|output)\b.*",
     re.IGNORECASE,
 )
-_VALUE = re.compile(r"[-+]?[0-9][0-9.,]* ?([kmgt]i?b?)?|(\.{0,2}/|\w+://)\S+|\S+/\S+\.\w+|\S+\.(gz|f(ast)?q|bam)", re.I)
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]* ?([kmgt]i?b?)?", re.IGNORECASE)
+_PATH = re.compile(r"(\.{0,2}/|\w+://)\S+|\S+/\S+\.\w+|\S+\.(gz|f(ast)?q|bam)", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -52,8 +53,12 @@ class Row(NamedTuple):
 
     @property
     def has_values(self) -> bool:
-        """A number, a size or a path, which a header would not have."""
-        return any(_VALUE.fullmatch(cell[:300]) for cell in self.cells)
+        """A number, a size or a path. Few headers have a number, such as a year, and none has a path."""
+        return self.has_path or any(_NUMBER.fullmatch(cell[:300]) for cell in self.cells)
+
+    @property
+    def has_path(self) -> bool:
+        return any(_PATH.fullmatch(cell[:300]) for cell in self.cells)
 
 
 class Sheet(NamedTuple):

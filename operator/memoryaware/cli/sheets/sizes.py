@@ -12,8 +12,9 @@ _UNIT = r"[kmgtp]i?b?|b|bytes?"
 _SIZE = re.compile(rf"([0-9][0-9.,' ]{{0,30}}?(?:e\+?[0-9]{{1,2}})?) ?({_UNIT})?", re.IGNORECASE | re.ASCII)
 # As in "GB of RAM", "memGiB" or "gigabytes". One letter is a unit only at the end, as in "Size (G)" or "size_g".
 _UNIT_IN_HEADING = re.compile(
-    r"(?:[\W_]|^|(?<=[a-z])(?=[A-Z]))((?i:[kmgt](?:i?b|i|bytes?)|(?:kilo|mega|giga|tera|[kmgt][ie]bi)bytes?))(?![a-zA-Z])"
-    r"|[\W_]([kmgtKMGT])\W*$"
+    r"(?:[\W_]|^|(?<=[a-z])(?=[A-Z])|(?i:size|mem|memory|ram))"
+    r"((?i:[kmgt](?:i?b|i|bytes?)|(?:kilo|mega|giga|tera|[kmgt][ie]bi)bytes?))(?![a-zA-Z])"
+    r"|(?:[\W_]|(?<=[a-z])(?=[A-Z]))([kmgtKMGT])\W*$"
 )
 _EXAMPLES = "write it as in 512Mi, 1.5Gi or 16G"
 

@@ -146,9 +146,10 @@ def _names(table: Table, asked: int | None) -> list[str]:
     """From the column that was asked for, or else from as many leading columns as make them differ."""
     headings = _headings(table)
     order = list(range(_first_column(table), len(headings))) if asked is None else [asked]
-    # Illumina's sheets put the lane ahead of the sample.
-    if list(map(variable_for, (headings[at] for at in order[:2]))) == ["LANE", "SAMPLE_ID"]:
-        order[:2] = order[1], order[0]
+    # Illumina's sheets may put these ahead of the sample's ID.
+    own = next((at for at in order if variable_for(headings[at]) not in ("FCID", "LANE", "SAMPLE_NAME")), None)
+    if own is not None and variable_for(headings[own]) == "SAMPLE_ID":
+        order.sort(key=lambda at: at != own)
     first, used = order[0], 1
     names = [row.cells[first] for row in table.rows]
     if "" in names:
