@@ -15,6 +15,8 @@ def after_helpers(case: Case) -> Verdict | None:
     helper = case.stopped_helpers[0]
     if case.lifecycle:
         what, advice = f'The work succeeded, and {case.lifecycle.engine} then stopped container "{helper.name}"', ""
+    elif case.deleting:
+        what, advice = f'The work succeeded, and the pod was then deleted, which stopped "{helper.name}"', ""
     else:
         what = f'The work succeeded, and container "{helper.name}" then exited with code {helper.exit_code}'
         advice = "Kubernetes counts the pod as failed. To avoid that, make the proxy a native sidecar."

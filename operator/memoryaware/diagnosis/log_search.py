@@ -17,6 +17,8 @@ NEARER = 40
 # Lines that are this close are taken to be about the same failure.
 TOGETHER = 10
 _NEXT_TO = 3
+# More lines than a program usually writes as it gives up.
+_LONG = 30
 
 # These win over any sign of memory, because they are reported in its words or cause the kills that follow.
 _LOOK_ALIKES = (Kind.DEVICE, Kind.SHARED_MEMORY, Kind.PROCESSES)
@@ -27,6 +29,11 @@ _WARNING = re.compile(r"\b(?:warn(?:ing)?|info|debug|notice)\b", re.IGNORECASE)
 _GAVE_UP = re.compile(r"\b(?:skipping (?:batch|sample|input|file)|aborting|giving up|exiting)\b", re.IGNORECASE)
 # GPU libraries raise the language's own error, with words of their own.
 _ALSO_OF_DEVICES = re.compile(r"bad_alloc|\bMemoryError: \w")
+# An engine or a client passes on what another process wrote, which may have run in another pod.
+_RELAYS = re.compile(
+    r"Pod \S{1,253} returned a failure|^\s{0,9}Command error:|^\s{0,9}details = \""
+    r"|WebDriverException|^command terminated with exit code|\"error(?:Type|Message)\":|\"module_std(?:out|err)\":"
+)
 _KEEPS_CASE = re.compile(r"\(\?-i:([\w ]+)\)(?!\?)")
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[\d,]+\}|.", re.DOTALL)
 
@@ -110,9 +117,18 @@ def _conditions_hold(signature: Signature, line: str, following: str) -> bool:
 
 def explanation(lines: Sequence[Line], was_sigkilled: bool = False, has_gpu: bool = False) -> Hit | None:
     """The hit that best explains why the container failed."""
-    hits = _without_survived(search(lines), lines)
+    hits = _without_outlived(_without_survived(search(lines), lines), was_sigkilled)
     best = _best(_without_weak_signs_of_a_server(hits, lines), lines, was_sigkilled, has_gpu)
     return best and best._replace(has_rival=_has_rival(best, hits, lines))
+
+
+def _without_outlived(hits: list[Hit], was_sigkilled: bool) -> list[Hit]:
+    """A look-alike is not the cause if the program went on for long, and then ran out of memory or was killed."""
+    own = (each for each in hits if each.kind is Kind.RUNTIME and not _ALSO_OF_DEVICES.search(each.line.text))
+    end = 0 if was_sigkilled else next((each.distance for each in own), None)
+    return [
+        each for each in hits if not (each.kind in _LOOK_ALIKES and end is not None and each.distance - end > _LONG)
+    ]
 
 
 def _without_weak_signs_of_a_server(hits: list[Hit], lines: Sequence[Line]) -> list[Hit]:
@@ -129,11 +145,15 @@ def _has_rival(best: Hit, hits: Sequence[Hit], lines: Sequence[Line]) -> bool:
     # It went on, and met an error of another kind.
     if any(each.kind is Kind.ORDINARY and best.distance - each.distance > _NEXT_TO for each in later):
         return True
+    explained = {each.line for each in hits}
+    last_errors = (line for line in lines[:_NEXT_TO] if line.looks_like_an_error and line not in explained)
+    if best.distance > NEARER and any(last_errors):
+        return True
     if best.kind is not Kind.RUNTIME:
         return bool(_first(later, Kind.SIGKILL)) and best.kind in (*_OTHER_CAUSES, Kind.PROCESSES)
     around = [line for line in lines[:NEAR] if abs(line.distance - best.distance) <= _NEXT_TO]
     others = [each for each in hits if each.kind in _OTHER_CAUSES and each.distance - best.distance <= TOGETHER]
-    return bool(others or statements.named_option(around))
+    return bool(others or statements.named_option(around) or any(_RELAYS.search(line.text) for line in around))
 
 
 def _best(hits: list[Hit], lines: Sequence[Line], was_sigkilled: bool, has_gpu: bool) -> Hit | None:

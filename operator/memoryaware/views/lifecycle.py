@@ -107,11 +107,17 @@ def stopped_helpers(pod: Pod, lifecycle: Lifecycle | None) -> list[Container]:
     if not ends or not all(ends):
         return []
     last = max(end.at or 0 for end in ends if end)
+
+    def is_stopped(helper: Container) -> bool:
+        # A proxy outlives the work, so Airflow and others delete the pod to end it.
+        is_proxy_over = helper.name in MESH_PROXIES and (pod.terminating or (helper.terminated and helper.failed))
+        return bool(is_proxy_over or (lifecycle and lifecycle.stopped(helper)))
+
     return [
         each
         for each in pod.mains
         if each.name not in named
-        and ((lifecycle and lifecycle.stopped(each)) or (each.name in MESH_PROXIES and each.terminated and each.failed))
+        and is_stopped(each)
         and not each.was_oom_killed
         and not (each.exit and each.exit.at and each.exit.at < last - CLOCK_SLACK)
     ]

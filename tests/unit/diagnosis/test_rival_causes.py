@@ -11,6 +11,9 @@ USE_OPTION = "Out of memory. Try increasing the memory available to it using the
 REFUSED = "<jemalloc>: Error in malloc(): out of memory. Requested: 24, active: {}"
 MAPPING = "# Native memory allocation (mmap) failed to map {} bytes for committing reserved memory."
 NEEDS = "WARNING: placing requires ~{} of RAM\nstep 2\nERROR: the placer failed"
+NO_THREAD = "OpenBLAS blas_thread_init: pthread_create failed for thread 60 of 64: Resource temporarily unavailable"
+GPU_FULL = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
+WORK = "".join(f"read file {n}\n" for n in range(50))
 GROWN, GUESSED = ("RuntimeOutOfMemory", "Confirmed", True), ("RuntimeOutOfMemory", "Suspected", True)
 NOT_GROWN, UNKNOWN = ("RuntimeOutOfMemory", "Suspected", False), ("ApplicationError", "Suspected", False)
 CERTAIN, NOT_STARTED = ("ApplicationError", "Confirmed", False), ("StartFailed", "Confirmed", False)
@@ -63,6 +66,19 @@ def judge(log, code=1, options=None, limit="16Gi", **spec):
             "/dev/shm",
         ),
         ("fatal: read: Resource temporarily unavailable", {}, UNKNOWN, "read"),
+        # It went on for long after an error.
+        (f"{NO_THREAD}\n{WORK}MemoryError", {}, GROWN, "Raise"),
+        (f"{GPU_FULL}\n{WORK}MemoryError", {}, GROWN, "Raise"),
+        (f"{GPU_FULL}\nMemoryError", {}, ("GPUOutOfMemory", "Confirmed", False), "GPU"),
+        (f"{GPU_FULL}\n{WORK}", {"code": 137}, ("Killed", "Suspected", True), "exit code 137"),
+        (f"MemoryError\n{WORK}RuntimeError: upload rejected", {}, GUESSED, "Raise"),
+        # The error may be another pod's.
+        ("INFO - [base] MemoryError\nAirflowException: Pod etl-x returned a failure.", {}, GUESSED, "Raise"),
+        (f"Command error:\n  {HEAP}", {}, GUESSED, "JVM heap"),
+        (f"WebDriverException: Message: {HEAP}", {}, GUESSED, "JVM heap"),
+        ('\tdetails = "Exception calling application: std::bad_alloc"', {}, GUESSED, "Raise"),
+        # A smaller setting would use less, so the memory was short.
+        ("Out of memory while sorting. Please try using a smaller --block-size", {}, GUESSED, "Raise"),
         # It said what it needs.
         (NEEDS.format("40 GB"), {}, GUESSED, "needs 40Gi"),
         ("Estimated memory usage: 40.5G\nworker failed", {}, GUESSED, "needs 40.5Gi"),

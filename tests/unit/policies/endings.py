@@ -141,6 +141,25 @@ ENDINGS = {
         "ApplicationError",
         "istio-proxy",
     ),
+    **{
+        f"mesh: Airflow deletes the pod, and the proxy {how}": (
+            ended(shapes.job, phase, {"main": OK, "istio-proxy": proxy}, deleted(END + 20, 30)),
+            (),
+            "Completed",
+            None,
+        )
+        for how, phase, proxy in (
+            ("returns 0", "Succeeded", later(0, 25)),
+            ("is terminated", "Failed", later(143, 25)),
+            ("still runs", "Running", RUNNING),
+        )
+    },
+    "mesh: deleted during the work": (
+        ended(shapes.job, "Succeeded", {"main": OK, "istio-proxy": later(0)}, deleted(END - 2, 30)),
+        (),
+        "Disrupted",
+        None,
+    ),
     "job: deleted, whatever its labels": (
         ended(shapes.job, "Failed", {"main": exited(143)}, deleted(END) | {"labels": {"spark-role": "executor"}}),
         (),

@@ -71,7 +71,8 @@ SIGNATURES = (
             rf"(?:higher|larger|bigger) (?:value (?:of|for) )?{_OPTION}": "Rerun with a larger --table-size",
         },
         what="reached a memory setting of its own",
-        unless=r"memory available|-Xmx|max.old.space|docker|container|sbatch|--mem\b",
+        # A program that asks for a smaller setting wants to use less, so it did run short.
+        unless=r"memory available|-Xmx|max.old.space|docker|container|sbatch|--mem\b|\b(?:smaller|reduc|decreas)",
         sure=False,
     ),
     Signature(

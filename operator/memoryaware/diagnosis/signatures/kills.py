@@ -254,7 +254,6 @@ UNEXPLAINED = (
                 "One of the worker processes has been terminated abnormally"
             ),
             r"(?:compiler?|daemon|worker)(?: server)?(?: process)? (?:has )?crashed": "Compiler server process crashed",
-            r"(?:error: |: )(?:page|target) crashed": "Error: Page crashed!",
             r"worker (?:\S{1,20} )?is (?:dead|gone|6 feet under)": "Some background worker is 6 feet under.",
             r"worker exited before finishing": "Error: Worker exited before finishing task",
             r"\[ERR_IPC_CHANNEL_CLOSED\]": "Error [ERR_IPC_CHANNEL_CLOSED]: Channel closed",

@@ -235,7 +235,10 @@ SIGNATURES = (
         Kind.SHARED_MEMORY,
         "Chrome",
         f"{SHARED_MEMORY_ADVICE} Chrome can also do without it: pass --disable-dev-shm-usage.",
-        {r"session deleted because of page crash": "unknown error: session deleted because of page crash"},
+        {
+            r"session deleted because of page crash": "unknown error: session deleted because of page crash",
+            r": (?:page|target|tab) crashed": "Error: Page crashed!",
+        },
         what="lost a browser tab, which often means that /dev/shm is full",
         sure=False,
     ),
@@ -262,7 +265,7 @@ SIGNATURES = (
             r"cannot create (?:worker )?GC thread": "# Cannot create GC thread. Out of system resources.",
             r"failed to create a thread": "java.lang.OutOfMemoryError: Failed to create a thread: retVal -1073741830",
             r"can(?:no|')t fork": "sh: can't fork",
-            r"pthread_create(?:\(\))?:? (?:has )?failed": "worker thread: pthread_create failed",
+            r"pthread_create?(?:\(\))?:? (?:has )?(?:failed|error)": "worker thread: pthread_create failed",
             r"(?:failed to|unable to|could not|cannot|can't) (?:create|spawn|start) (?:a |new |worker )?thread": (
                 "failed to spawn thread"
             ),
@@ -293,6 +296,7 @@ SIGNATURES = (
             r"no space left": "OSError: [Errno 28] No space left on device: '/data/out.bam'",
             r"\bENOSPC\b": "npm ERR! code ENOSPC",
             r"disk quota exceeded": "cp: error writing '/data/x': Disk quota exceeded",
+            r"\(Quota exceeded\)": "/data/x: hPutBuf: permission denied (Quota exceeded)",
             r"disk (?:is )?full": "sqlite3.OperationalError: database or disk is full",
             r"(?:not enough|insufficient|out of|no) (?:free )?disk space": (
                 "OSError: Not enough disk space. Needed: 9 GiB"
