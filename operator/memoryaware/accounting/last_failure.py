@@ -8,7 +8,7 @@ the time, the prefix and the marks below a stored format.
 
 from typing import NamedTuple
 
-from memoryaware.api.causes import MEMORY_CAUSES, Cause
+from memoryaware.api.causes import BLOCKING_CAUSES, MEMORY_CAUSES, WAITING_CAUSES, Cause
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.api.size import Size
 from memoryaware.api.text import clean
@@ -22,14 +22,17 @@ _FALSE_SUCCESS = ", reported as success"
 _DELETED = f"{Cause.DISRUPTED} (deleted)"
 _JOB_DEADLINE = f"{Cause.DEADLINE_EXCEEDED} (the Job's activeDeadlineSeconds)"
 _ROOM = MAX_LENGTH - len(_PAST) - len(format_time(0)) - 1
+_STUCK = (*BLOCKING_CAUSES, *WAITING_CAUSES)
+_LONGEST_BACKOFF_SECONDS = 600
 _ABOUT_THE_REQUEST = (Cause.EVICTED_FOR_MEMORY, Cause.NODE_OUT_OF_MEMORY, Cause.NO_NODE_FITS)
 
 
 class Success(NamedTuple):
     """A Job that completed."""
 
-    created: float
-    completed: float
+    created: float = 0
+    is_own: bool = False
+    """It is the Job that had the failure, so it follows that whatever the nodes' clocks say."""
 
 
 class LastFailure(NamedTuple):
@@ -45,20 +48,25 @@ class LastFailure(NamedTuple):
     def is_false_success(self) -> bool:
         return _FALSE_SUCCESS in self.what
 
-    @property
-    def rank(self) -> tuple[int, int]:
-        """Within one Job the highest is shown. That is the latest, with two exceptions.
+    def outranks(self, other: "LastFailure") -> bool:
+        """Within one Job, the latest is shown, with some exceptions.
 
-        A Job that fails deletes its other pods, whose ends must not hide why it failed. And nothing else on a Job
-        shows a false success.
+        A Job that fails deletes its other pods, whose ends must not hide why it failed. Its deadline says less than a
+        pod that was failing or stuck then. And nothing else on a Job shows a false success.
         """
-        weight = 0 if self.what.startswith(_DELETED) else 1 if self.what.startswith(_JOB_DEADLINE) else 2
-        return weight + self.is_false_success, self.at
+        return (self._weight_beside(other), self.at) >= (other._weight_beside(self), other.at)
+
+    def _weight_beside(self, other: "LastFailure") -> int:
+        if self.what.startswith(_DELETED):
+            return 0
+        if self.what.startswith(_JOB_DEADLINE):
+            return 2 if self.at - other.at > _LONGEST_BACKOFF_SECONDS and not other.what.startswith(_STUCK) else 1
+        return 2 + self.is_false_success
 
     def after(self, success: Success) -> "LastFailure":
-        """Only a later run makes up for a false success."""
-        is_later = success.created > self.at if self.is_false_success else success.completed >= self.at
-        return self._replace(is_past=self.is_past or is_later)
+        """A later run makes up for any failure, and its own Job's success for all but a false success."""
+        is_made_up = not self.is_false_success if success.is_own else success.created >= self.at + self.is_false_success
+        return self._replace(is_past=self.is_past or is_made_up)
 
 
 def read_last_failure(annotation: str) -> LastFailure | None:

@@ -27,6 +27,7 @@ from memoryaware.views.fields import condition, dig, status_of, text
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE_SECONDS = 2
+_OWN_SUCCESS = Success(is_own=True)
 _REMEMBERED = 10_000
 _WARN_EVERY_SECONDS = 600
 
@@ -75,7 +76,7 @@ class LastFailures:
         """With `replace`, the caller has weighed all of the Job's failures itself."""
         entry = self._entry(job)
         entry.cron_job = cron_job
-        if replace or entry.failure is None or failure.rank >= entry.failure.rank:
+        if replace or entry.failure is None or failure.outranks(entry.failure):
             entry.failure = failure
             self._schedule(job, entry)
 
@@ -89,11 +90,11 @@ class LastFailures:
             entry.success = max(entry.success or success, success)
             self._schedule(cron_job, entry)
         shown = read_last_failure(_annotation_of(body))
-        if job in self._entries or (shown and success and shown.after(_whenever(success)) != shown):
+        if job in self._entries or (shown and success and shown.after(_OWN_SUCCESS) != shown):
             entry = self._entry(job)
             if not entry.has_ended:
                 entry.has_ended, entry.pause, entry.not_before = True, _FIRST_PAUSE_SECONDS, 0
-            entry.success = success and _whenever(success)
+            entry.success = success and _OWN_SUCCESS
             self._schedule(job, entry)
 
     def _entry(self, target: Target) -> _Entry:
@@ -151,9 +152,12 @@ class LastFailures:
         stored, is_job = read_last_failure(_annotation_of(body)), target.resource is BATCH_JOBS
         entry.written = str(stored or "")
         known = [each for each in (entry.failure, stored) if each and str(each) != entry.withdrawn]
-        entry.failure = max(known, key=lambda each: each.rank if is_job else (each.at, each.is_past), default=None)
-        if is_job and (success := _success_of(body)):
-            entry.success = _whenever(success)
+        if is_job and known:
+            entry.failure = known[0] if known[0].outranks(known[-1]) else known[-1]
+        else:
+            entry.failure = max(known, key=lambda each: (each.at, each.is_past), default=None)
+        if is_job and _success_of(body):
+            entry.success = _OWN_SUCCESS
 
     def _pass_on(self, job: _Entry) -> None:
         if job.cron_job and (failure := read_last_failure(job.wanted)):
@@ -187,10 +191,4 @@ def _annotation_of(body: Json) -> str:
 def _success_of(job: Json) -> Success | None:
     if status_of(condition(job, "Complete")) != "True":
         return None
-    times = dig(job, "metadata", "creationTimestamp"), dig(job, "status", "completionTime")
-    return Success(*(parse_time(each) or 0 for each in times))
-
-
-def _whenever(success: Success) -> Success:
-    """A Job's own success follows all of its failures, whatever the nodes' clocks say, and is no later run."""
-    return success._replace(created=0, completed=NEVER)
+    return Success(parse_time(dig(job, "metadata", "creationTimestamp")) or 0)

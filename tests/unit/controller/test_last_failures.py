@@ -120,6 +120,27 @@ def test_the_pods_that_a_failing_job_deletes_do_not_hide_why_it_failed(restarts)
         assert world.shown("run", "nightly") == [str(killed(5))] * 2
 
 
+def test_the_success_of_an_earlier_run_does_not_make_it_past():
+    world = World()
+    world.job("monday")
+    world.wait(1000)
+    world.fail("tuesday", killed(1000))
+    world.end("tuesday", "Failed")
+    world.wait()
+    world.end("monday")
+    assert world.shown("nightly") == [str(killed(1000))]
+
+
+@pytest.mark.parametrize(("cause", "is_deadline_shown"), [("Disrupted", True), ("ImageUnavailable", False)])
+def test_a_deadline_is_shown_over_a_failure_long_before_unless_the_pod_was_stuck(cause, is_deadline_shown):
+    early, deadline = pod_failure(5, cause, Amount(64 * MI), "not raised"), job_deadline(30_000)
+    for order in itertools.permutations([early, deadline]):
+        world = World()
+        for failure in order:
+            world.fail("run", failure)
+        assert world.shown("run", "nightly") == [str(deadline if is_deadline_shown else early)] * 2
+
+
 def test_a_cron_job_gets_it_although_its_job_is_gone():
     world = World()
     world.fail("run", killed(0))

@@ -58,7 +58,8 @@ def test_it_fits_what_kubectl_describe_shows_and_reads_back(cause, size, flag, s
     failure = failure._replace(is_past=is_past)
     read = read_last_failure(str(failure))
     assert len(str(failure)) <= MAX_LENGTH and str(failure).isprintable()
-    assert (read.rank, read.is_past, read.is_false_success) == (failure.rank, is_past, flag)
+    assert (read.at, read.is_past, read.is_false_success) == (failure.at, is_past, flag)
+    assert read.outranks(failure) and failure.outranks(read)
 
 
 @pytest.mark.parametrize("annotation", ["", "mine", "2026-01-01 is when", "0001-01-01T00:00:00Z x"])
