@@ -80,6 +80,7 @@ CASES = [
     (covered(), {"policy": "failed"}, "kubectl maj enable -n team"),
     (covered(defaults=(DEFAULT,), label="", namespace="ops"), {"policy": "failed"}, "kubectl maj enable -n ops"),
     (covered(defaults=(DEFAULT,), label="disabled"), {"policy": "failed"}, "memoryaware.dev/admission-"),
+    (covered(defaults=(DEFAULT,), label=None), {"policy": "unknown"}, "role view"),
     (covered(own(), label=""), {"policy": "failed"}, "admission=enabled"),
     (covered(own(admission="NamespaceNotLabelled"), defaults=None, label=""), {"policy": "failed"}, "=enabled"),
     (covered(defaults=None), {"policy": "unknown"}, "role view"),

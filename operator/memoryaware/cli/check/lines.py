@@ -218,6 +218,9 @@ def _policy(facts: Facts) -> Answer:
         for name, spec in coverage.specs.items()
     )
     covered = f'"{namespace}" is covered by {named}'
+    if not coverage.own and coverage.label is None:
+        unseen = _unseen(facts, f'the labels of "{namespace}"')
+        return unseen._replace(message=f"{covered}, unless it has opted out. {unseen.message}")
     reaches = coverage.reaches_webhook
     if reaches is None:
         reaches = all(text(each, "status", "admission") != Admission.NOT_LABELLED for each in coverage.own)
