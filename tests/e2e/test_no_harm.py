@@ -254,8 +254,9 @@ def test_growth_stays_within_a_kueue_queue(release):
 
     whole_job.succeed()
     assert sizes(whole_job) == ["64Mi", "100Mi"]
-    assert 'it needed 128Mi; this is all that what is unused in Kueue queue "team"' in space.wait_for_event(
-        whole_job.get(), "RaiseRefused"
+    assert (
+        'it needed 128Mi; this is all that its share of what is unused in Kueue queue "team"'
+        in space.wait_for_event(whole_job.get(), "RaiseRefused")
     )
 
 

@@ -143,6 +143,7 @@ NO_SPACE = exited(1, log="OSError: [Errno 28] No space left on device: '/dev/shm
         ({}, jvm(900, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 768), (2048, 1536)]),
         (WEAK_FLAG, jvm(400, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 512)]),
         ({}, fills_shm(300, NO_SPACE), [(256, 64), (512, 320)]),
+        ({}, fills_shm(300, exited(1, log="Error: Page.goto: Page crashed")), [(256, 64), (512, 320)]),
         ({}, fills_shm(800, exited(135)), [(256, 64), (512, 320), (1024, 832)]),
     ],
 )
@@ -184,6 +185,58 @@ def test_a_heap_that_was_grown_in_vain_is_not_grown_again(way):
     assert work.night(node_with_a_hidden_flag) == [(256, 64), (512, 64), (1024, 64)]
     assert "the image's own script" in work.said
     assert work.night(node_with_a_hidden_flag) == [(1024, 64)]
+
+
+@both
+def test_a_try_of_the_written_size_goes_back_to_the_heap_that_worked(way):
+    work, program = way({}), jvm(700, hidden="-Xmx64m")
+    assert work.night(program)[-1] == (1024, 768)
+    nights = [work.night(program) for _ in range(40)]
+    assert [each for each in nights if each != [(1024, 768)]] == [[(256, 64), (1024, 768)]]
+
+
+def node_that_needs_its_images_variable(needs):
+    def run(pod):
+        if variable(pod, "NODE_OPTIONS"):
+            return 0, exited(1, log="Error: Cannot find module 'express'")
+        return 259, exited(134, log=NODE_FULL.format(259)) if needs > 259 else exited(0)
+
+    return run
+
+
+@both
+def test_a_variable_with_which_the_program_never_ran_is_not_given_to_later_runs(way):
+    work = way({})
+    assert work.night(node_that_needs_its_images_variable(400)) == [(256, 259), (512, 259), (1024, 0)]
+    assert way is AsJobs or "We had set NODE_OPTIONS" in work.said
+    assert work.night(node_that_needs_its_images_variable(50)) == [(1024, 259)]
+
+
+@both
+def test_a_variable_that_has_worked_outlasts_an_ordinary_failure(way):
+    work, program = way({}), jvm(700, hidden="-Xmx64m")
+    work.night(program)
+    work.night(lambda _: (0, exited(1, log="KeyError: 'x'")))
+    assert work.night(program) == [(1024, 768)]
+
+
+def test_a_pod_with_no_limit_never_gets_a_variable_that_could_lower_its_heap():
+    space = Namespace(job=JobFacts("etl", retries=TRIES))
+    for _ in range(4):
+        admitted = space.run(job_pod("a", None, "etl", container(limit=None, request="256Mi")), exited(1, log=JVM_FULL))
+        assert not variable(admitted, "_JAVA_OPTIONS")
+
+
+@both
+def test_a_flag_after_a_property_with_a_negative_value_grows(way):
+    assert way({"args": ["java -Dsun.net.inetaddr.ttl=-1 -Xmx128m"]}).night(jvm(200)) == [(256, 128), (512, 256)]
+
+
+def test_a_table_that_doubles_is_no_sign_of_a_hidden_flag():
+    work = UnderPolicy({"env": [{"name": "NODE_OPTIONS", "value": "--max-old-space-size=200"}]})
+    assert (
+        len(work.night(lambda pod: (0, exited(134, log=NODE_FULL.format(90)) if mi(pod)[1] < 512 else exited(0)))) == 2
+    )
 
 
 @both

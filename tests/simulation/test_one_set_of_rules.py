@@ -23,6 +23,8 @@ from unit.policies.namespace import Namespace, container, job_pod, mi, policy
 
 TIMEOUT = -1
 """In place of a need: the script's own timeout kills it with 137, whatever its size."""
+PLAIN = -1
+"""In place of a kill's exit code: with too little memory it fails, and nothing says why."""
 TRIES = 6
 
 
@@ -46,7 +48,7 @@ class AsJobs:
         manifest = manifests.job(manifests.container("", written), cap=memory["max"], memory=memory, **spec)
         run = self.last = Planned(manifest, profile=self.profile, keeps_history=True)
         uid = run.body["metadata"]["uid"] = f"night-{self.nights}"
-        attempts = [[] for _ in needs]
+        attempts, short = [[] for _ in needs], (1, "Error") if killed_exit == PLAIN else (killed_exit, "OOMKilled")
         while run.settle().status["phase"] not in ("Succeeded", "Failed"):
             if not run.live:
                 run.now += 600
@@ -56,7 +58,7 @@ class AsJobs:
             need, limit = needs[index], int(mi(pod)[1])
             if self.peaks:
                 merge(pod, {"metadata": {"annotations": {names.REPORT_ANNOTATION: report_of(need, limit)}}})
-            ending = (137, "Error") if need == TIMEOUT else (killed_exit, "OOMKilled") if limit < need else ()
+            ending = (137, "Error") if need == TIMEOUT else short if limit < need else ()
             run.end(index, *ending, settle=False)
             while (done := run.plan()).status:
                 self.rescued += sum(each.rescued for each in done.counts.pods)
@@ -81,6 +83,7 @@ class UnderPolicy:
     def night(self, *needs, written="1Gi", killed_exit=137, **fields):
         self.nights += 1
         space, attempts = self.space, [[] for _ in needs]
+        space.job = space.job._replace(tasks=len(needs))
         for index, need in enumerate(needs):
             body = job_pod(
                 f"night-{self.nights}", index if len(needs) > 1 else None, "etl-1", container(limit=written, **fields)
@@ -91,7 +94,8 @@ class UnderPolicy:
                 limit = int(mi(admitted)[1])
                 if self.peaks:
                     admitted["metadata"]["annotations"][names.REPORT_ANNOTATION] = report_of(need, limit)
-                state = exited(137) if need == TIMEOUT else oom(killed_exit) if limit < need else exited(0)
+                short = exited(1) if killed_exit == PLAIN else oom(killed_exit)
+                state = exited(137) if need == TIMEOUT else short if limit < need else exited(0)
                 space.record(space.ended(admitted, state))
                 if not state["terminated"]["exitCode"] or (space.note.at_ceiling and need != TIMEOUT):
                     break
@@ -227,6 +231,46 @@ def test_no_try_is_made_that_could_cost_a_run(facts, killed_exit):
     work = UnderPolicy()
     work.space.job = work.space.job._replace(**facts)
     assert first_limits(work, 60, 1500, killed_exit=killed_exit) == [1024] + [2048] * 59
+
+
+@BOTH_WAYS
+def test_a_try_that_fails_with_no_sign_of_memory_costs_one_retry_and_is_put_off(way):
+    work = way()
+    work.night(1500)
+    nights = [limits(work.night(1500, killed_exit=PLAIN)) for _ in range(80)]
+    assert [each for each in nights if each != [2048]] == [[1024, 2048]]
+
+
+def test_a_real_bug_on_the_night_of_a_try_gets_no_more_than_the_learned_size():
+    work = AsJobs()
+    for _ in range(33):
+        work.night(1500)
+    assert limits(work.night(99_000, killed_exit=PLAIN)) == [1024] + [2048] * (TRIES + 1)
+    assert limits(work.night(1500)) == [2048]
+
+
+def test_a_try_costs_one_retry_however_many_containers_have_learned():
+    space, nights = Namespace(job=JobFacts("etl", retries=2, cron_job_uid="c")), []
+    for night in range(40):
+        body, short = job_pod(f"night-{night}", None, "etl", container("first"), container("second")), [None]
+        nights.append(0)
+        while short:
+            admitted = space.admit(body)
+            short = [name for name in ("first", "second") if mi(admitted, name)[1] < 150]
+            space.record(space.ended(admitted, oom(), short[0]) if short else space.ended(admitted, exited(0)))
+            nights[-1] += 1
+    assert nights[0] == 3 and max(nights[1:]) == 2
+
+
+@pytest.mark.parametrize("mistake", ["its outcomes come out of order", "it once had two tasks"])
+def test_a_job_of_one_task_learns_from_one_kill(mistake):
+    work = UnderPolicy(retries=0)
+    if mistake == "it once had two tasks":
+        work.night(100, 100)
+    else:
+        body = job_pod("early", None, "etl-1", container(limit="1Gi"))
+        work.space.record(work.space.ended(body, exited(0)), work.space.ended(body, exited(1)))
+    assert [limits(work.night(1500)) for _ in range(2)] == [[1024], [2048]]
 
 
 def test_a_try_is_not_retried_at_a_size_that_has_failed_since_it_worked():

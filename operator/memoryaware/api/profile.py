@@ -60,6 +60,8 @@ class Observation(Model):
     """It succeeded after a smaller limit had failed it."""
     inner: InnerLimits | None = None
     """The heaps and /dev/shm that its next attempt gets."""
+    failed_with_variable: bool = False
+    """A variable of ours set its heap, and it failed for another reason than memory. `limit` is then 0."""
 
 
 class Run(Model):

@@ -22,11 +22,13 @@ def full_heap(case: Case, container: Container, runtime: str, options: Options) 
     """None if it is to be left, follows the limit by itself, or is not what bounds the program."""
     if not (runtime and options.heap_follows):
         return None
-    flag, room = in_force(heap_flags(container.spec, runtime)), container.limit or case.pod_limit or container.request
+    # With no limit, a heap that does not show may be as large as the node, and our variable would lower it.
+    flag, limit = in_force(heap_flags(container.spec, runtime)), container.limit or case.pod_limit
     if flag is None:
-        return Full(runtime, 0, True) if room and not follows_limit(container.spec, runtime) else None
+        return Full(runtime, 0, True) if limit and not follows_limit(container.spec, runtime) else None
     # A heap above the limit could outgrow the cap.
-    return Full(runtime, flag.size, flag.may_be_overruled) if flag.size <= room else None
+    fits = flag.size <= (limit or container.request)
+    return Full(runtime, flag.size, flag.may_be_overruled and bool(limit)) if fits else None
 
 
 def overruled_heap(container: Container, runtime: str, lines: Sequence[Line]) -> str:
@@ -34,7 +36,8 @@ def overruled_heap(container: Container, runtime: str, lines: Sequence[Line]) ->
     flag = in_force(heap_flags(container.spec, runtime)) if runtime == NODE else None
     found = (_COLLECTION.search(line.text) for line in lines if line.distance < NEAR)
     taken = max((int(each[1]) * MI for each in found if each), default=0)
-    if not (flag and flag.may_be_overruled and 0 < taken < flag.size / 2):
+    # A table that doubles needs three times its size, so a heap can be too small when a third of it is in use.
+    if not (flag and flag.may_be_overruled and 0 < taken < flag.size / 4):
         return ""
     return (
         f"More memory would not help: it gave up with a heap of {describe_bytes(taken)}, although a variable allows "

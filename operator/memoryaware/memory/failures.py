@@ -1,9 +1,11 @@
 """The size of a task's next attempt, after one that failed."""
 
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from memoryaware.api.causes import Cause, Confidence
+from memoryaware.api.inner import InnerLimit
 from memoryaware.api.quantity import MI
 from memoryaware.api.size import Size
 from memoryaware.api.spec import Shrink
@@ -11,8 +13,8 @@ from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.memory.basis import Ground
 from memoryaware.memory.fitting import Amounts, Fit, fit, is_above, parts_of, request_in_ratio, with_part
 from memoryaware.memory.growth import grow_limits, parts_to_grow, raise_requests, to_mi, with_room_in_pod
-from memoryaware.memory.inner import after_full
-from memoryaware.memory.learning import learned_amounts
+from memoryaware.memory.inner import after_full, largest, room_of
+from memoryaware.memory.learning import first_size, learned_amounts
 from memoryaware.memory.past import Lessons, PartLessons
 from memoryaware.memory.task import Sizing, TaskMemory
 
@@ -27,6 +29,8 @@ class Step(Enum):
     """We may not change the part that ran short."""
     NODE_WAS_SHORT = auto()
     """Its request equals its limit already."""
+    TRY_FAILED = auto()
+    """The written size was being tried again. Too little memory has many faces, so any failure ends the try."""
 
 
 class Growth(NamedTuple):
@@ -48,6 +52,51 @@ class Growth(NamedTuple):
 
 def after_failure(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: Sizing) -> Growth:
     """`task.current` is the size at which it failed."""
+    tried = _tried_parts(task, verdict, lessons, sizing)
+    growth = _grow(task, verdict, lessons, sizing, tried)
+    if not (tried and growth.step in (Step.NOT_MEMORY, Step.NO_GUESS_LEFT) and is_own_failure(verdict)):
+        return growth
+    size, parts = _at_least(task.current, tried), dict.fromkeys(tried, 0)
+    inner = _inner_that_worked(task, lessons, size)
+    restored = task._replace(current=size, guesses=_guesses_behind(size, parts, lessons, task), inner=inner)
+    return Growth(Step.TRY_FAILED, restored, fit(task.current, size, sizing.ceilings), parts)
+
+
+def is_own_failure(verdict: Verdict) -> bool:
+    """The program failed, and not its node or its cluster."""
+    return verdict.remedy in (Remedy.FIX, Remedy.GROW_LIMIT) and verdict.cause is not Cause.NODE_LOST
+
+
+def _tried_parts(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: Sizing) -> dict[str, Amounts]:
+    """Those that had less than they have learned because a try was due, each with its learned size."""
+    if not (lessons and sizing.retry_follows) or task.too_small or verdict.cause in task.causes:
+        return {}
+    had = parts_of(task.current)
+    trying, learned = (
+        parts_of(first_size(task.work, lessons, each).size) for each in (sizing, replace(sizing, retry_follows=False))
+    )
+    return {
+        part: each
+        for part, each in learned.items()
+        if part in had and each.limit > max(trying[part].limit, had[part].limit)
+    }
+
+
+def _at_least(size: Size, parts: dict[str, Amounts]) -> Size:
+    for part, least in reversed(parts.items()):
+        size = with_part(size, part, Amounts(*map(max, parts_of(size)[part], least)))
+    return with_room_in_pod(size) if parts else size
+
+
+def _inner_that_worked(task: TaskMemory, lessons: Lessons, size: Size) -> tuple[InnerLimit, ...]:
+    """The remembered heaps and /dev/shm that need more than it had, and that fit `size`."""
+    known = task.work.recalled(one for each in lessons.values() for one in each.kind.inner)
+    return tuple(
+        each for each in known if room_of(task.current, each.container) < each.limit_mi <= room_of(size, each.container)
+    )
+
+
+def _grow(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: Sizing, tried: dict[str, Amounts]) -> Growth:
     died = task.current
     unchanged = Growth(Step.NOT_MEMORY, task, Fit(died, grew=False), {})
     if not verdict.more_memory_helps:
@@ -75,9 +124,16 @@ def after_failure(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: 
     if not is_above(wanted, died):
         return unchanged._replace(step=Step.NODE_WAS_SHORT)
     guesses = max(guesses, _guesses_behind(wanted, parts, lessons, task)) if is_guess else 0
-    changed = (each.name for each in wanted.containers if each != died.container(each.name))
-    task = task._replace(current=wanted, too_small=died, guesses=guesses, grown=tuple(sorted({*task.grown, *changed})))
-    task = task._replace(inner=after_full(task.inner, verdict, died, wanted))
+    changed = [each.name for each in wanted.containers if each != died.container(each.name)]
+    # A try may cost one retry, so that gets all that had worked.
+    wanted = _at_least(wanted, tried)
+    full = verdict.container, verdict.full and verdict.full.kind
+    worked = (
+        each for each in _inner_that_worked(task, lessons, wanted) if tried or (each.container, each.kind) == full
+    )
+    inner = largest((*after_full(task.inner, verdict, died, wanted), *worked))
+    grown = tuple(sorted({*task.grown, *changed}))
+    task = task._replace(current=wanted, too_small=died, guesses=guesses, grown=grown, inner=inner)
     if fit(died, wanted, sizing.ceilings).ceiling:
         task = task._replace(current=without_learned(task))
     fitted = fit(died, task.current, sizing.ceilings)

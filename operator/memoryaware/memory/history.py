@@ -27,11 +27,13 @@ def add_observation(history: History, seen: Observation, job_uid: str | None = N
 
     `written` is the written limit in Mi, for a task with no siblings.
     """
+    if seen.failed_with_variable:
+        return history.model_copy(update={"deaths": tuple(_unless_proven(history, each) for each in history.deaths)})
     if not seen.limit and seen.request is None:
         return history
     if seen.has_own_memory and seen.input_size is None:
         return history  # It was sized apart from the other tasks, so it says nothing about them.
-    history = _with_work(history, seen.work)
+    history = with_work(history, seen.work)
     if seen.evicted or (seen.killed and not seen.limit):
         return _after_eviction(history, seen)
     unrecovered = (each for each in history.deaths if not each.recovered)
@@ -48,7 +50,7 @@ def is_try_due(history: History) -> bool:
     return history.runs >= history.trust_deaths_until_runs
 
 
-def _with_work(history: History, work: str | None) -> History:
+def with_work(history: History, work: str | None) -> History:
     """Earlier releases did not note which work an entry belongs to. It is taken for the first that is seen."""
     if work in (None, history.latest_work):
         return history
@@ -59,6 +61,16 @@ def _with_work(history: History, work: str | None) -> History:
         if entries
     }
     return history.model_copy(update={"latest_work": work, **update})
+
+
+def _unless_proven(history: History, death: Death) -> Death:
+    """Without the variables that set its heaps, unless a run has succeeded with them since."""
+    since = history.recent_runs[max(0, len(history.recent_runs) - (history.runs - death.after_runs)) :]
+    if not death.inner or any(each.limit_mi > death.limit_mi for each in since):
+        return death
+    return death.model_copy(
+        update={"inner": tuple(each.model_copy(update={"by_variable": False}) for each in death.inner)}
+    )
 
 
 def _input_size(seen: Observation) -> int | None:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from memoryaware.api.activity import AGENT, METRICS
-from memoryaware.api.causes import Cause
+from memoryaware.api.causes import MEMORY_CAUSES, Cause
 from memoryaware.api.inner import InnerLimit
 from memoryaware.api.profile import Observation
 from memoryaware.api.size import POD_LEVEL, Size
 from memoryaware.diagnosis import Remedy, Verdict
-from memoryaware.memory.failures import Growth
+from memoryaware.memory.failures import Growth, Step
 from memoryaware.memory.fitting import parts_of
 from memoryaware.memory.task import TaskMemory
 from memoryaware.views.pod import Pod
@@ -43,7 +43,7 @@ class Measured(NamedTuple):
 
 def sampled_peaks(sampled: Sampled | None, seconds: float) -> Mapping[str, int]:
     """Empty for a task that went unseen for most of its run: it must not be taken for a small one."""
-    return sampled.peaks if sampled and 2 * sampled.seconds >= seconds else {}
+    return sampled.peaks if sampled and 2 * sampled.seconds >= max(seconds, 1) else {}
 
 
 def peaks_of(pod: Pod, seconds: int, sampled: Sampled | None) -> tuple[Mapping[str, int], str]:
@@ -65,8 +65,8 @@ def observe(task: TaskMemory, verdict: Verdict, figures: Measured, growth: Growt
     if verdict.cause is Cause.COMPLETED:
         # A success in spite of a kill does not show which size is enough.
         return [] if verdict.warnings else _of_success(task, figures)
-    if growth is None or not growth.ran_short or verdict.cause is Cause.NODE_LOST:
-        return []
+    if growth is None or not (growth.ran_short or growth.step is Step.TRY_FAILED) or verdict.cause is Cause.NODE_LOST:
+        return _of_our_variables(task) if verdict.remedy is Remedy.FIX and verdict.cause not in MEMORY_CAUSES else []
     short = [(part, each) for part, each in _of_parts(task, figures).items() if part in growth.shortages]
     changes: list[tuple[Observation, Mapping[str, object]]]
     if verdict.remedy is Remedy.RAISE_REQUEST:
@@ -80,6 +80,19 @@ def observe(task: TaskMemory, verdict: Verdict, figures: Measured, growth: Growt
     # Only a limit keeps count of its guesses, so a request learns from certain causes alone.
     return [
         each.model_copy(update=new) for each, new in changes if not growth.is_guess or ("killed" in new and each.limit)
+    ]
+
+
+def _of_our_variables(task: TaskMemory) -> list[Observation]:
+    """A variable that sets a heap replaces the image's own value, without which a program may not start."""
+    parts = {
+        each.container if each.container in task.work.learned_parts() else POD_LEVEL
+        for each in task.inner
+        if each.by_variable
+    }
+    return [
+        Observation(index=task.work.number, container=task.work.key_of(part), limit=0, failed_with_variable=True)
+        for part in sorted(parts)
     ]
 
 

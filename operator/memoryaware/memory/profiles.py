@@ -21,7 +21,7 @@ from memoryaware.api.text import clean
 from memoryaware.memory.by_name import remember
 from memoryaware.memory.fitting import parts_of
 from memoryaware.memory.growth import to_mi
-from memoryaware.memory.history import add_observation
+from memoryaware.memory.history import add_observation, with_work
 from memoryaware.memory.learning import learned_amounts
 from memoryaware.memory.past import past_of, recall
 from memoryaware.memory.sentences import describe_basis
@@ -134,6 +134,21 @@ def record(profile: ProfileStatus, source: str, update: Update) -> ProfileStatus
             "has_siblings": update.work.has_siblings or None,
         }
     )
+
+
+def for_work(histories: Mapping[str, History], work: Work) -> dict[str, History]:
+    """With `work` as the latest. A pod that teaches nothing still shows that its work was rewritten."""
+    digests = {work.key_of(part): work.digest(written) for part, written in work.learned_parts().items()}
+    return {key: with_work(history, digests.get(key)) for key, history in histories.items()}
+
+
+def restated(profile: ProfileStatus, work: Work, sizing: Sizing) -> ProfileStatus:
+    """With the recommendation for `work`. The same object comes back if that is the latest work already."""
+    histories = for_work(profile.histories, work)
+    if all(histories[each.name] is each.history for each in profile.containers):
+        return profile
+    containers = tuple(_summarize(histories, work, sizing))
+    return profile.model_copy(update={"recommended": _headline(containers), "containers": containers})
 
 
 def _summarize(histories: Mapping[str, History], work: Work, sizing: Sizing) -> Iterator[ContainerProfile]:

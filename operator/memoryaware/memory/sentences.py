@@ -65,6 +65,8 @@ def describe_certainty(growth: Growth, sizing: Sizing) -> str:
     """How far a failure is believed to be a lack of memory, and what that means for its size. Empty if it is plain."""
     if growth.is_like_earlier_kill:
         return "It is taken for an OOM kill, like an earlier one."
+    if growth.step is Step.TRY_FAILED:
+        return "Its written size was being tried again, so it goes back to the learned one."
     if not growth.is_guess:
         return ""
     most = sizing.memory.max_guesses

@@ -5,7 +5,7 @@ from memoryaware.api.policy_record import Raised
 from memoryaware.api.size import Size
 from memoryaware.memory.ceilings import NamespaceRules
 from memoryaware.policies.bounds import Bounds, fit_within
-from memoryaware.policies.kueue import queue_of
+from memoryaware.policies.kueue import is_queued
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.work import sizing_of
 from memoryaware.views.pod import Pod
@@ -22,13 +22,7 @@ def growable(subject: Subject, size: Size, rules: NamespaceRules) -> list[str]:
 
 def is_ours_to_resize(subject: Subject) -> bool:
     pod, policy = subject.pod, subject.policy
-    return policy.assists and policy.can_resize and not (_is_queued(subject) or pod.vertical_autoscaler)
-
-
-def _is_queued(subject: Subject) -> bool:
-    """Kueue has admitted it, or its whole Job, at its size."""
-    keys = (*subject.pod.labels, *subject.pod.annotations)
-    return bool(queue_of(subject)) or any(key.startswith("kueue.x-k8s.io/") for key in keys)
+    return policy.assists and policy.can_resize and not (is_queued(subject) or pod.vertical_autoscaler)
 
 
 def grown_size(subject: Subject, bounds: Bounds) -> Size | None:

@@ -15,8 +15,17 @@ def queue_of(subject: Subject) -> str:
     return (subject.job and subject.job.queue) or text(subject.pod.labels, names.KUEUE_QUEUE_LABEL)
 
 
+def is_queued(subject: Subject) -> bool:
+    """Kueue has admitted it, its Job or a parent such as a JobSet, at its written size."""
+    keys = (*subject.pod.labels, *subject.pod.annotations)
+    return bool(queue_of(subject)) or any(key.startswith("kueue.x-k8s.io/") for key in keys)
+
+
 def queue_ceiling(subject: Subject, written: Size, cluster_queue: Json | None) -> Ceiling | None:
     """`cluster_queue` is None if it could not be read. Quota that might be borrowed is not counted on."""
+    if not queue_of(subject):
+        source, way_out = "Kueue, which admitted its owner as written,", "Write more memory in that owner."
+        return Ceiling(written.total_request, Measure.POD_REQUEST, source, way_out)
     source, way_out = f'Kueue queue "{clean(queue_of(subject), 63)}"', "Ask for more memory in that queue's quota."
     if cluster_queue is None:
         way_out = "Let the operator get LocalQueues and ClusterQueues."
@@ -30,10 +39,17 @@ def queue_ceiling(subject: Subject, written: Size, cluster_queue: Json | None) -
         return None
     if not (subject.job and subject.job.queue):
         return Ceiling(max(quotas.values()), Measure.POD_REQUEST, source, way_out)
-    # Kueue admitted the Job at its written size, and never sees its pods grow. Its flavor is not known here.
-    unused = max(0, min(quota - reserved.get(flavor, 0) for flavor, quota in quotas.items()))
-    share = unused // subject.job.at_once // MI * MI
-    return Ceiling(written.total_request + share, Measure.POD_REQUEST, f"what is unused in {source}", way_out)
+    # Kueue admitted the Job at its written size, and never sees its pods grow, nor those of other Jobs. So each pod
+    # gets the share of what is unused that it has of what is reserved. Its flavor is not known here.
+    own = max(1, written.total_request)
+    shares = (
+        (quota - reserved.get(flavor, 0)) * own // max(reserved.get(flavor, 0), own * subject.job.at_once)
+        for flavor, quota in quotas.items()
+    )
+    share = max(0, min(shares)) // MI * MI
+    return Ceiling(
+        written.total_request + share, Measure.POD_REQUEST, f"its share of what is unused in {source}", way_out
+    )
 
 
 def _memory(flavors: list[Json], field: str) -> dict[str, int]:

@@ -10,7 +10,7 @@ from memoryaware.memory.size_at_death import size_at_death
 from memoryaware.policies.outcome import Outcome
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.restarts import is_resized_after
-from memoryaware.policies.work import is_remembered
+from memoryaware.policies.work import is_remembered, looks_like_siblings
 from memoryaware.views.raised import raised_of
 
 
@@ -33,6 +33,8 @@ def last_failure_of(
 
 def _step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit | None, is_withheld: bool) -> str:
     if fitted is None:
+        if outcome.growth and outcome.growth.step is Step.TRY_FAILED:
+            return "its next pod gets the learned size again"
         if outcome.growth and outcome.growth.step is Step.NO_GUESS_LEFT:
             return "not raised: no guesses left"
         if verdict.more_memory_helps:
@@ -50,9 +52,11 @@ def _step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit | No
         return "not raised: a larger pod is refused"
     if is_resized_after(subject, verdict) and not (pod.ended or pod.terminating):
         return f"it is resized to {size}"
-    is_retried = pod.restart_policy == "Never" and not (job and job.retries == 0) and not outcome.ended.false_success
-    if is_withheld and (not is_retried or (growth and growth.is_guess)):
+    is_over = outcome.ended.false_success or (job and (job.retries == 0 or job.has_failed))
+    is_retried = pod.restart_policy == "Never" and not is_over
+    if is_withheld and (not is_retried or (growth and growth.is_guess) or looks_like_siblings(subject, outcome.work)):
         return f"a raise could harm others: write {size}"
-    if is_retried:
-        return f"its next pod gets {size}"
-    return f"its next run gets {size}" if is_remembered(subject, outcome.work) else "no larger retry"
+    if is_remembered(subject, outcome.work):
+        return f"its next {'pod' if is_retried else 'run'} gets {size}"
+    # The line outlasts the run, whose retries may be used up.
+    return f"a retry gets {size}" if is_retried else "no larger retry"

@@ -22,7 +22,8 @@ from memoryaware.policies.policies import Subject
 from memoryaware.policies.restarts import is_resized_after
 from memoryaware.policies.safe_size import can_resize_back, safe_size
 from memoryaware.policies.wanted import Wanted
-from memoryaware.policies.work import is_remembered, sizing_of
+from memoryaware.policies.work import is_remembered, looks_like_siblings, sizing_of
+from memoryaware.views.heaps import STRONGEST_VARIABLE
 from memoryaware.views.pod import Pod
 from memoryaware.views.raised import applied_to, raised_of, size_at_start, size_outgrown, with_quantities
 
@@ -79,7 +80,7 @@ def _change(before: Size, after: Size) -> str:
 def _next_step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit | None, bounds: Bounds) -> str:
     growth = outcome.growth
     if growth is None or growth.step in (Step.NOT_MEMORY, Step.NOT_OURS):
-        return verdict.advice
+        return sentences(verdict.advice, _variable_warning(subject, verdict))
     certainty = describe_certainty(growth, outcome.sizing)
     if fitted is None or growth.task.too_small is None:
         return sentences(certainty, verdict.advice)
@@ -95,7 +96,7 @@ def _next_step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit
     if is_resized_after(subject, verdict) and not (subject.pod.ended or subject.pod.terminating):
         return sentences(certainty, f"It restarts in the same pod, which is resized to {change}.")
     withheld = _why_withheld(subject, growth, change, bounds)
-    if withheld and growth.is_guess:
+    if withheld and (growth.is_guess or looks_like_siblings(subject, outcome.work)):
         return sentences(certainty, withheld)
     next_run = (withheld or f"Its next run gets {change}.") if is_remembered(subject, outcome.work) else ""
     return sentences(certainty, _who_retries(subject, outcome, change, next_run), _heap_warning(subject, verdict))
@@ -108,7 +109,7 @@ def _why_withheld(subject: Subject, growth: Growth, change: str, bounds: Bounds)
     safe = safe_size(_next_pod(subject), written, wanted, bool(growth.task.inner), NamespaceRules(), neighbours, 0)
     if safe.risk is None or is_above(safe.size, written):
         return ""
-    return f"Only a retry after a certain lack of memory is raised, since {safe.risk.value}: write {change}."
+    return f"Only a pod that is sure to need more is raised, since {safe.risk.value}: write {change}."
 
 
 def _next_pod(subject: Subject) -> Subject:
@@ -123,7 +124,9 @@ def _next_size(subject: Subject, growth: Growth, bounds: Bounds) -> Fit:
     # What others will be using of a quota when the next pod comes is not known.
     whole = Bounds(bounds.limit_ranges, [each | {"status": {}} for each in bounds.quotas])
     died = task.too_small or task.current
-    if not (growth.is_guess or task.inner) and can_resize_back(subject, died, task.current):
+    if not (growth.is_guess or task.inner or looks_like_siblings(subject, task.work)) and can_resize_back(
+        subject, died, task.current
+    ):
         bounds = whole
     wanted = with_same_qos(died, task.current, spec, sizing_of(subject))
     return fit_within(died, wanted, spec, subject.policy.cap, whole.rules(spec), bounds)
@@ -148,6 +151,13 @@ def _who_retries(subject: Subject, outcome: Outcome, change: str, next_run: str)
             return f"Its next pod gets {change}."
         return sentences(f"The Job has no retries: set {engine.retry_setting}{or_manage}.", next_run)
     return f"Its next pod gets {change}. If none comes, set {engine.retry_setting}."
+
+
+def _variable_warning(subject: Subject, verdict: Verdict) -> str:
+    ours = (each for each in applied_to(subject.pod) if each.by_variable and each.container == verdict.container)
+    if verdict.cause is not Cause.APPLICATION_ERROR or (heap := next(ours, None)) is None:
+        return ""
+    return f"We had set {STRONGEST_VARIABLE.get(heap.kind)}. If the image sets it too, write that value in the pod."
 
 
 def _heap_warning(subject: Subject, verdict: Verdict) -> str:

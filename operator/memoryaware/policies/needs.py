@@ -28,8 +28,7 @@ def is_of_this_run(need: TaskNeed, identity: Identity, now: float) -> bool:
 
 def growth_after(subject: Subject, verdict: Verdict, now: float) -> Growth:
     task = memory_of(subject, size_at_death(subject.pod, verdict), now)
-    lessons = lessons_of(subject, task.work) if verdict.more_memory_helps else {}
-    return after_failure(task, verdict, lessons, sizing_of(subject))
+    return after_failure(task, verdict, lessons_of(subject, task.work), sizing_of(subject))
 
 
 def need_after(subject: Subject, verdict: Verdict, now: float, growth: Growth | None = None) -> TaskNeed | None:

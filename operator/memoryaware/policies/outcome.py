@@ -15,7 +15,7 @@ from memoryaware.policies.identity import Identity
 from memoryaware.policies.marks import digest
 from memoryaware.policies.needs import growth_after, need_after
 from memoryaware.policies.policies import Subject
-from memoryaware.policies.work import memory_of, sizing_of
+from memoryaware.policies.work import job_counts_tasks, memory_of, sizing_of
 from memoryaware.views.pod import Pod
 from memoryaware.views.raised import size_at_start
 
@@ -34,6 +34,7 @@ class Outcome:
     """After a failure, what the next pod needs."""
     growth: Growth | None
     was_retry: bool
+    job_counts_tasks: bool = False
 
     @property
     def was_raised(self) -> bool:
@@ -85,4 +86,5 @@ def outcome_of(
         need_after(subject, verdict, now, growth) if growth else None,
         growth,
         task.too_small is not None,
+        job_counts_tasks(subject),
     )

@@ -44,6 +44,7 @@ def record_outcomes(profile: ProfileStatus, outcomes: Sequence[Outcome], now: fl
     profile = profiles.record(
         profile, _SOURCE, Update(cursor_of(profile, _SOURCE), observations, work, latest.sizing, items)
     )
+    profile = profiles.restated(profile, work, latest.sizing)
     activity = profile.activity
     for each in fresh:
         more = activity_of(each.ended, workload=each.identity.workload, engine=each.identity.engine.name)
@@ -74,7 +75,9 @@ def without_lessons(profile: ProfileStatus) -> ProfileStatus:
 
 def _add(record: PolicyRecord, outcome: Outcome) -> PolicyRecord:
     identity = outcome.identity
-    has_siblings = record.has_siblings or outcome.work.has_siblings or is_sibling(identity, record)
+    has_siblings = outcome.work.has_siblings
+    if not outcome.job_counts_tasks:
+        has_siblings = has_siblings or record.has_siblings or is_sibling(identity, record)
     recent = RecentTask(run=identity.run, task=identity.task, succeeded=not outcome.ended.failed)
     update = {
         "has_siblings": has_siblings,

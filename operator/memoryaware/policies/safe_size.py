@@ -47,22 +47,16 @@ def safe_size(
     if not wanted.is_proven and size.total_request > written.total_request:
         limits_alone = with_written_requests(written, size, sizing)
         risk = risk_of(spec, bounds.neighbours, names.KUEUE_QUEUE_LABEL in subject.pod.labels)
-        if not can_resize_back(subject, limits_alone if keeps_limits else written, size):
+        # A LimitRange's ratio may forbid the written requests under these limits.
+        breaks_ratio = keeps_limits and limits_alone.total_limit < size.total_limit
+        if breaks_ratio or not can_resize_back(subject, limits_alone if keeps_limits else written, size):
             risk = risk or Risk.CANNOT_RESIZE
         size = with_same_qos(written, limits_alone, spec, sizing) if risk else size
-    elif size.total_request > written.total_request and _may_be_a_sibling(subject):
-        risk = Risk.PREEMPTS if risk_of(spec, bounds.neighbours, is_queued=False) is Risk.PREEMPTS else None
-        size = with_same_qos(written, with_written_requests(written, size, sizing), spec, sizing) if risk else size
     fitted = fit_within(
         written, size, spec, subject.policy.cap, rules._replace(ceilings=(*rules.ceilings, *ceilings)), bounds
     )
     size = with_same_qos(written, fitted.size, spec, sizing)
     return SafeSize(size, fitted.ceiling, risk, bool(risk) or fitted.ceiling in ceilings)
-
-
-def _may_be_a_sibling(subject: Subject) -> bool:
-    """Where a run's tasks look alike, the pod that follows a kill may be a new task."""
-    return not subject.identity.item and (subject.record.has_siblings or bool(subject.job and subject.job.tasks > 1))
 
 
 def can_resize_back(subject: Subject, smaller: Size, size: Size) -> bool:

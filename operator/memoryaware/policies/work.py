@@ -20,8 +20,20 @@ UNKNOWN_RUN = digest("")
 
 def work_under_policy(subject: Subject, written: Size) -> Work:
     identity, record = subject.identity, subject.record
-    has_siblings = record.has_siblings or bool(subject.job and subject.job.tasks > 1) or is_sibling(identity, record)
+    has_siblings = bool(subject.job and subject.job.tasks > 1)
+    if not job_counts_tasks(subject):
+        has_siblings = has_siblings or record.has_siblings or is_sibling(identity, record)
     return work_for(subject.pod, identity, subject.job, written, has_siblings)
+
+
+def job_counts_tasks(subject: Subject) -> bool:
+    """A run is one Job, whose spec says how many tasks it has. For other work, only the pods that have ended tell."""
+    return subject.job is not None and subject.identity.engine in (JOB, CRON_JOB) and not subject.identity.is_named
+
+
+def looks_like_siblings(subject: Subject, work: Work) -> bool:
+    """The pod that follows a kill may then be a new task, which would run as written."""
+    return work.has_siblings and not subject.identity.item
 
 
 def work_for(pod: Pod, identity: Identity, job: JobFacts | None, written: Size, has_siblings: bool) -> Work:

@@ -26,7 +26,7 @@ _FLAGS = {
 _WHOLE_VALUE = re.compile(rf"^(?P<flag>){_VALUE}$", re.ASCII)
 _SIZE = {JVM: re.compile(r"([0-9]{1,15})([kmgt]?)"), NODE: re.compile(r"([0-9]{1,9})()")}
 # As in mapreduce.map.java.opts=-Xmx2g, which is for another process and often another machine.
-_PROPERTY = re.compile(r"\.\w+=[\"']?(?:-[^\s\"']+ )*$")
+_PROPERTY = re.compile(r"\.\w+=(?:[\"'](?:-[^\s\"']+ )*)?$")
 _SHARE_OF_LIMIT = {JVM: ("-XX:MaxRAMPercentage", "-XX:MaxRAMFraction"), NODE: ("--max-old-space-size-percentage",)}
 
 

@@ -1,5 +1,6 @@
 """What a CronJob gets that was taught 400Mi and is written at 100Mi, and when that is taken back."""
 
+import asyncio
 import math
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,9 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import MI
 from memoryaware.api.quota_demand import DayDemand
 from memoryaware.api.timestamps import format_time
+from memoryaware.cluster.client import Client
 from memoryaware.controller.informers.refusals import Refusals
+from memoryaware.controller.policies.size_checks import SizeChecks
 from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.memory.caution import Neighbours
 from memoryaware.memory.ceilings import NamespaceRules
@@ -19,6 +22,7 @@ from memoryaware.memory.quotas import with_demand
 from memoryaware.policies import guardrails
 from memoryaware.policies.bounds import Bounds
 from memoryaware.policies.in_place import growable
+from memoryaware.policies.kueue import queue_ceiling
 from memoryaware.policies.policies import JobFacts
 from memoryaware.policies.take_back import due_at, take_back
 from unit.diagnosis.pods import START, exited, oom
@@ -94,6 +98,46 @@ def test_a_retry_that_may_be_a_new_task_preempts_nobody(index, priority, request
     space, body = Namespace(job=JobFacts(tasks=5)), job_pod("tonight", index, priority=priority)
     space.run(body, oom())
     assert mi(space.admit(body)) == (request_, 200)
+
+
+@pytest.mark.parametrize(("index", "seconds"), [(None, 60), (3, math.inf)])
+def test_a_retry_that_may_be_a_new_task_is_taken_back_like_one(index, seconds):
+    space, body = Namespace(job=JobFacts(tasks=5)), job_pod("tonight", index)
+    space.run(body, oom())
+    waiting = Verdict(Cause.WAITING_FOR_CAPACITY, Confidence.CONFIRMED, Remedy.WAIT, "")
+    assert due_at(space.subject(space.admit(body)), waiting, 0, space.now) == seconds
+
+
+def test_a_request_is_not_raised_where_a_ratio_would_forbid_taking_it_back():
+    space = Namespace(bounds=Bounds([limit_range(maxLimitRequestRatio="1.5")]))
+    java = container(args=["java", "-Xmx80m"])
+    space.run(job_pod("last night", None, "etl", java), exited(1, log="java.lang.OutOfMemoryError: Java heap space"))
+    assert mi(space.admit(job_pod("tonight", None, "etl", java))) == (100, 150)
+
+
+@pytest.mark.parametrize(("jobs", "each_gets"), [(1, 400), (5, 160), (8, 100)])
+def test_the_jobs_of_a_queue_together_grow_by_no_more_than_it_has_unused(jobs, each_gets):
+    def flavors(**amount):
+        return [{"name": "f", "resources": [{"name": "memory", **amount}]}]
+
+    queue = {
+        "spec": {"resourceGroups": [{"flavors": flavors(nominalQuota="800Mi")}]},
+        "status": {"flavorsReservation": flavors(total=f"{100 * jobs}Mi")},
+    }
+    space = taught()
+    space.job = JobFacts(queue="q")
+    space.bounds = Bounds(refusals=(queue_ceiling(space.subject(job_pod("tonight")), size(100), queue),))
+    assert mi(space.admit(job_pod("tonight")))[0] == each_gets
+
+
+def test_a_pod_whose_owner_kueue_admitted_keeps_its_request():
+    space, body = taught(), job_pod("tonight")
+    body["metadata"]["labels"]["kueue.x-k8s.io/podset"] = "workers"
+    ceiling = asyncio.run(
+        SizeChecks(Client(None), Refusals(lambda: 0), lambda: 0).queue(space.subject(body), size(100), 0)
+    )
+    space.bounds = Bounds(refusals=(ceiling,))
+    assert mi(space.admit(body))[0] == 100
 
 
 def test_a_pod_whose_heap_grew_gives_back_its_request_alone():

@@ -134,6 +134,14 @@ def test_a_lost_node_raises_the_retry_only_if_it_was_short_of_memory_as_for_a_jo
     assert mi(space.admit(job_pod(), need))[1] == limit
 
 
+def test_a_pod_that_teaches_nothing_still_ends_the_recommendation_for_the_work_as_it_was():
+    space, edited = Namespace(), job_pod("later", None, "etl", container(limit="120Mi"))
+    space.finish(job_pod(), 150)
+    assert space.profile(edited).recommended == "200Mi"
+    space.run(edited, exited(1))
+    assert space.profile(edited).recommended == "120Mi"
+
+
 @pytest.mark.parametrize("index", [None, 7])
 def test_after_forget_a_workload_starts_as_written_and_keeps_its_history(index):
     space = Namespace()

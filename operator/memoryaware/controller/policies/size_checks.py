@@ -20,7 +20,7 @@ from memoryaware.controller.informers.refusals import Refusals
 from memoryaware.diagnosis import is_admission_denial, refused_quota_resources
 from memoryaware.memory.ceilings import Ceiling
 from memoryaware.policies import guardrails
-from memoryaware.policies.kueue import queue_ceiling, queue_of
+from memoryaware.policies.kueue import is_queued, queue_ceiling, queue_of
 from memoryaware.policies.policies import Subject
 from memoryaware.views.fields import text
 
@@ -53,7 +53,7 @@ class SizeChecks:
     async def queue(self, subject: Subject, written: Size, seconds: float) -> Ceiling | None:
         namespace, name = subject.pod.namespace, queue_of(subject)
         if not name:
-            return None
+            return queue_ceiling(subject, written, None) if is_queued(subject) else None
 
         async def ask(answer: _Answer) -> None:
             answer.queue = await self._cluster_queue(namespace, name)

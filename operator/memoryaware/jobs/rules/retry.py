@@ -15,7 +15,7 @@ from memoryaware.jobs.rules.learning import lessons_for, memory_of, shared_lesso
 from memoryaware.jobs.rules.pod_failure import Match, match_failure
 from memoryaware.jobs.stops import Why
 from memoryaware.memory import Growth, Step, after_failure
-from memoryaware.memory.sentences import describe_certainty
+from memoryaware.memory.sentences import describe_certainty, describe_change
 
 # As in a Job.
 FIRST_DELAY_SECONDS = 10
@@ -29,6 +29,10 @@ def decide_retry(context: Context, tally: Tally, task: Task, ended: Ended, ceili
     if context.job.is_taken_over and (retry := _by_the_jobs_own_rules(context, tally, task, ended)):
         return retry
     growth = _growth(context, tally, task, ended, ceilings)
+    if growth.step is Step.TRY_FAILED:
+        restored = again(task._replace(size=growth.task.current, inner=growth.task.inner), skips_backoff=True)
+        how = f" with {describe_change(ended.size, growth.fitted.size)}"
+        return Retry(restored, describe_certainty(growth, context.sizing()), how, growth=growth)
     if verdict.more_memory_helps and not growth.is_guess:
         return _for_memory(context, tally, task, ended, growth)
     is_disrupted = verdict.remedy is Remedy.RERUN or verdict.cause is Cause.NODE_LOST
@@ -59,9 +63,7 @@ def _by_the_jobs_own_rules(context: Context, tally: Tally, task: Task, ended: En
 
 def _growth(context: Context, tally: Tally, task: Task, ended: Ended, ceilings: Ceilings) -> Growth:
     memory = memory_of(context, ended.index, task, ended.size)
-    lessons = (
-        lessons_for(context, shared_lessons(context, tally), memory.work) if ended.verdict.more_memory_helps else {}
-    )
+    lessons = lessons_for(context, shared_lessons(context, tally), memory.work)
     return after_failure(memory, ended.verdict, lessons, context.sizing(ceilings))
 
 
