@@ -11,12 +11,15 @@ from memoryaware.api.spec import Memory
 from memoryaware.api.text import clean
 from memoryaware.cli import session, terminal
 from memoryaware.cli.errors import CliError
+from memoryaware.cli.installation import listed
 from memoryaware.cli.report import wording
 from memoryaware.cli.report.command import Sources, gather
 from memoryaware.cli.report.model import Sizes
-from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS
+from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS, LIMIT_RANGES, NODES, QUOTAS
+from memoryaware.diagnosis import survey
 from memoryaware.memory import with_inner
-from memoryaware.memory.fitting import Amounts, parts_of, with_part
+from memoryaware.memory.ceilings import Ceiling, namespace_rules, node_ceiling
+from memoryaware.memory.fitting import Amounts, fit, parts_of, with_part
 from memoryaware.policies.job_identity import identify_job
 from memoryaware.policies.next_run import run_of
 from memoryaware.policies.policies import job_facts
@@ -40,13 +43,13 @@ def run(argument: str, sources: Sources, output: str) -> None:
         )
     kind, resource = _KINDS[word]
 
-    async def read(cluster: session.Session) -> Json:
-        if body := await cluster.client.get(resource, cluster.namespace, name):
-            return body
-        raise CliError(f'no {kind} "{name}" in namespace "{cluster.namespace}"')
+    async def read(cluster: session.Session) -> tuple[Json, list[Ceiling]]:
+        if not (body := await cluster.client.get(resource, cluster.namespace, name)):
+            raise CliError(f'no {kind} "{name}" in namespace "{cluster.namespace}"')
+        job = body if kind == "Job" else run_of(body)
+        return job, await _ceilings(cluster, mapping(job, "spec", "template", "spec"))
 
-    body = session.run(sources.target, read)
-    job = body if kind == "Job" else run_of(body)
+    job, ceilings = session.run(sources.target, read)
     workload = identify_job(job, job_facts(job).cron_job).workload
     report = gather(sources)
     row = next((each for each in report.rows if each.workload == workload), None)
@@ -54,7 +57,7 @@ def run(argument: str, sources: Sources, output: str) -> None:
         hint = "" if sources.prometheus else "; try --prometheus URL"
         raise CliError(f"no pod of {workload} is left or on record, so there is nothing to go by{hint}")
     spec = mapping(job, "spec", "template", "spec")
-    changes, notes = pod_patch(spec, (row.sizes, *row.others))
+    changes, notes = pod_patch(spec, (row.sizes, *row.others), ceilings)
     patch = {"apiVersion": "batch/v1", "kind": kind, "metadata": {"name": name}}
     if changes:
         template = {"spec": {"template": {"spec": changes}}}
@@ -66,8 +69,18 @@ def run(argument: str, sources: Sources, output: str) -> None:
         terminal.note(note)
 
 
-def pod_patch(spec: Json, containers: Sequence[Sizes]) -> tuple[Json, list[str]]:
-    """For a pod template's spec, with sentences that explain it."""
+async def _ceilings(cluster: session.Session, spec: Json) -> list[Ceiling]:
+    """Those that the user may read."""
+    limit_ranges, quotas = [await listed(cluster, each, cluster.namespace) or [] for each in (LIMIT_RANGES, QUOTAS)]
+    node = survey(spec, await listed(cluster, NODES, None) or [], {}).largest
+    return [
+        *namespace_rules(limit_ranges, quotas, spec).ceilings,
+        *([node_ceiling(node.name, node.room)] if node else []),
+    ]
+
+
+def pod_patch(spec: Json, containers: Sequence[Sizes], ceilings: Sequence[Ceiling] = ()) -> tuple[Json, list[str]]:
+    """For a pod template's spec, with sentences that explain it. It asks for no size that could never start."""
     before = after = size_of(spec)
     written, notes = parts_of(before), []
     inner: list[InnerLimit] = []
@@ -87,6 +100,10 @@ def pod_patch(spec: Json, containers: Sequence[Sizes]) -> tuple[Json, list[str]]
             )
     if after == before:
         return {}, notes or [f"There is nothing to change: {_why_not(containers[0])}."]
+    fitted = fit(before, after, tuple(ceilings))
+    if fitted.ceiling:
+        after = fitted.size
+        notes.append(f"That is more than {fitted.ceiling}, so the patch stops there. {fitted.ceiling.way_out}")
     grown, applied = with_inner(spec, before, after, inner, _FOLLOWING)
     notes += [_inner_note(each) for each in applied if each.size_mi]
     for key in ("initContainers", "containers"):

@@ -28,7 +28,7 @@ from memoryaware.cli.report.sizes import Outcome
 from memoryaware.cli.report.store import JOB, POD, Store
 from memoryaware.cli.report.workload import CausesByDay, Workload
 from memoryaware.diagnosis import Remedy, Shortage, Verdict
-from memoryaware.memory import Sampled, TaskMemory, measured
+from memoryaware.memory import Sampled, TaskMemory, Work, measured
 from memoryaware.policies.engines import UNKNOWN
 from memoryaware.policies.identity import Identity, identify, is_ignored
 from memoryaware.policies.job_identity import identify_job, template_pod
@@ -186,24 +186,29 @@ class Builder:
             return False
         verdict = judge()
         ended = ended_pod(pod, verdict, self._now, written=placed.written, sampled=placed.sampled)
+        work = work_for(pod, placed.identity, None, ended.written or ended.size, has_siblings=False)
+        # Prometheus keeps no commands, so with it they cannot tell one kind of work from another.
+        work = work._replace(definition="") if self._past else work
         if is_recorded:
             # The operator may have had no peak for it.
-            self._learn(workload, ended, verdict, placed)
+            self._learn(workload, work, ended, verdict, placed)
             return False
         has_opted_out = not placed.is_observed or (pod.namespace, workload.name) in self._store.opted_out
         if not placed.is_observed:
             workload.opted_out_at = max(workload.opted_out_at, pod.created_at or 0)
         if ended.written or has_opted_out or not workload.recorded_to:
-            workload.set_written(written_sizes(ended.written or ended.size), pod.created_at or 0)
+            workload.set_written(written_sizes(work.written), pod.created_at or 0, work)
         if pod.ended:
             workload.totals.add_pod(ended)
-            self._add_outcome(workload, ended, verdict, placed)
+            self._add_outcome(workload, work, ended, verdict, placed)
         else:
             workload.totals.pods += 1
-        self._add_trouble_so_far(workload, ended, verdict, placed)
+        self._add_trouble_so_far(workload, work, ended, verdict, placed)
         return True
 
-    def _add_trouble_so_far(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
+    def _add_trouble_so_far(
+        self, workload: Workload, work: Work, ended: EndedPod, verdict: Verdict, placed: _Placed
+    ) -> None:
         """What the phase hides: a pod that cannot start, and a container that died in a pod that went on."""
         pod = placed.pod
         if not pod.ended and verdict.cause in BLOCKING_CAUSES:
@@ -218,27 +223,25 @@ class Builder:
         if at >= self._since and (verdict.cause in BLOCKING_CAUSES or not workload.has_recorded(pod.created_at, at)):
             workload.totals.causes[str(verdict.cause)] += 1
             trouble = replace(ended, finished_at=at, cause=verdict.cause, message=verdict.message)
-            self._add_outcome(workload, trouble, verdict, placed)
+            self._add_outcome(workload, work, trouble, verdict, placed)
 
-    def _add_outcome(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
+    def _add_outcome(self, workload: Workload, work: Work, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
         if ended.failed:
             workload.add_failure(failure_of(ended))
             self.causes_by_day[date_of(ended.finished_at)][str(ended.cause)] += 1
-        self._learn(workload, ended, verdict, placed)
+        self._learn(workload, work, ended, verdict, placed)
         pod = placed.pod
         if policy := policy_for(self._rows.policies(pod.namespace), pod.labels, placed.identity.workload):
             workload.policy = policy
 
-    def _learn(self, workload: Workload, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
+    def _learn(self, workload: Workload, work: Work, ended: EndedPod, verdict: Verdict, placed: _Placed) -> None:
         pod, identity = placed.pod, placed.identity
         figures = measured(pod, ended.seconds, placed.sampled)
         # A history's own peaks go before those that only its pods have.
         if figures.peaks and (not workload.recorded_to or workload.peaks_from in ("", figures.peaks_from)):
             workload.note_peak(figures.peaks_from, ended.finished_at)
         if verdict.cause is Cause.COMPLETED or verdict.more_memory_helps:
-            work = work_for(pod, identity, None, ended.written or ended.size, has_siblings=False)
-            # Prometheus keeps no commands, so with it they cannot tell one kind of work from another.
-            task = TaskMemory(work._replace(definition="") if self._past else work, ended.size)
+            task = TaskMemory(work, ended.size)
             workload.add_outcome(Outcome(ended.finished_at, identity.run, task, verdict, figures))
 
     def _add_job(self, job: Json) -> None:

@@ -148,7 +148,10 @@ def _build(store: Store, source: _Source, past: Scraped | None, window: int | No
 def _gaps_in_the_past(builder: Builder) -> Iterator[str]:
     if builder.unseen_ends:
         pods = count_of(builder.unseen_ends, "pod")
-        yield f"Prometheus did not see the end of {pods}, deleted between two scrapes. Kills among them are missed."
+        yield (
+            f"Prometheus did not see the end of {pods}, deleted between two scrapes. Kills among them are missed, "
+            "and their sampled use still counts toward suggested requests."
+        )
     if builder.unrecognised_pods:
         yield (
             f"Named by their image alone: {count_of(builder.unrecognised_pods, 'pod')}. For a workflow engine's names, "

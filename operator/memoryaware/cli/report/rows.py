@@ -69,7 +69,8 @@ class RowMaker:
             for each in stored.histories.values()
         )
         has_peaks = any(each.figures.peaks for each in workload.outcomes)
-        learned = stored if is_telling or (profile.containers and not has_peaks) else learn(workload.outcomes, sizing)
+        uses_stored = is_telling or (profile.containers and not has_peaks)
+        learned = stored if uses_stored else learn(workload.outcomes, workload.work, sizing)
         found = sizes_of(workload.written, learned, sizing)
         if workload.opted_out_at >= workload.written_at or (namespace, workload.name) in self._store.opted_out:
             return found

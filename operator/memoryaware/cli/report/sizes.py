@@ -19,6 +19,7 @@ from memoryaware.memory.fitting import Amounts, fit, parts_of, request_in_ratio
 from memoryaware.memory.history import add_observation
 from memoryaware.memory.learning import learned_amounts
 from memoryaware.memory.past import PartLessons, past_of
+from memoryaware.memory.profiles import for_work
 from memoryaware.memory.sentences import describe_basis
 from memoryaware.memory.task import RENAMED_WORKER
 from memoryaware.policies.policies import Policy
@@ -42,8 +43,8 @@ class Knowledge(NamedTuple):
     has_siblings: bool
 
 
-def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Knowledge:
-    """What a policy would have learned from these pods."""
+def learn(outcomes: Sequence[Outcome], newest: Work | None, sizing: Sizing) -> Knowledge:
+    """What a policy would have learned from these pods, for the work as its newest pod has it."""
     if all(each.verdict.cause is Cause.COMPLETED and not each.figures.peaks for each in outcomes):
         return Knowledge({}, False)  # successes alone suggest nothing
     latest = sorted(outcomes, key=lambda each: each.at)[-LATEST_OUTCOMES:]
@@ -53,7 +54,7 @@ def learn(outcomes: Sequence[Outcome], sizing: Sizing) -> Knowledge:
         lessons = recall(task.work, histories) if verdict.more_memory_helps else {}
         for seen in observe(task, verdict, figures, after_failure(task, verdict, lessons, sizing)):
             histories[seen.container] = add_observation(histories.get(seen.container) or History(), seen)
-    return Knowledge(histories, len(tasks) > len({run for run, _ in tasks}))
+    return Knowledge(for_work(histories, newest) if newest else histories, len(tasks) > len({run for run, _ in tasks}))
 
 
 def sizes_of(written: Sequence[WrittenSize], learned: Knowledge, sizing: Sizing) -> list[Sizes]:

@@ -12,6 +12,7 @@ from memoryaware.api.text import clean
 from memoryaware.cli.report.capacity import cores_of
 from memoryaware.cli.report.model import Totals
 from memoryaware.cli.report.sizes import LATEST_OUTCOMES, Outcome
+from memoryaware.memory import Work
 from memoryaware.policies.policies import Policy
 from memoryaware.views.pod import Pod
 
@@ -35,6 +36,8 @@ class Workload:
     totals: Totals = field(default_factory=Totals)
     failures: tuple[RecentFailure, ...] = ()
     written: tuple[WrittenSize, ...] = ()
+    work: Work | None = None
+    """Of the pod that `written` comes from, if it comes from one."""
     written_at: float = -1
     outcomes: list[Outcome] = field(default_factory=list)
     """What its pods show about sizes."""
@@ -83,9 +86,9 @@ class Workload:
             and self.recorded_to > 0
         )
 
-    def set_written(self, written: tuple[WrittenSize, ...], at: float) -> None:
+    def set_written(self, written: tuple[WrittenSize, ...], at: float, work: Work | None = None) -> None:
         if at >= self.written_at:
-            self.written, self.written_at = written, at
+            self.written, self.written_at, self.work = written, at, work
 
     def note_peak(self, source: str, at: float) -> None:
         if at >= self.peaks_at:

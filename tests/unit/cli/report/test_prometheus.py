@@ -69,6 +69,10 @@ def past():
     for scraper in ("a", "b"):
         for metric, labels, value in (*state_of(NODE), *state_of(OTHERS[4])):
             yield line(metric, STATE | labels | {"instance": scraper}, value, NOW - 60)
+    for name, seconds, every in (("brief", 40, 60), ("once", 540, 600), ("often", 540, 60)):
+        yield from life_of(pod(name, at=NOW - DAY, seconds=seconds, namespace="sampled"), 6, use_every=every)
+    fetch = {"namespace": "sampled", "pod": pod("often", at=NOW - DAY)["metadata"]["name"], "container": "init"}
+    yield line("container_memory_working_set_bytes", fetch, 3 << 30, NOW - DAY - 500)
     # Only the series that every installation has, and a namespace with no kubelet's series.
     few = ("kube_pod_owner", "kube_pod_container_resource", "kube_pod_container_status", "container_")
     bare = life_of(pod("bare", "oom", at=NOW - DAY, namespace="few"), 900)
@@ -138,6 +142,16 @@ def test_it_rebuilds_kills_requests_and_use_of_pods_that_are_gone(remembered, ro
     assert part(found["cronjob/starved"], "couldSave", "peaksFrom") == (None, None)
 
 
+def test_one_sample_is_no_peak_and_an_init_containers_use_is_not_the_tasks(remembered):
+    found = remembered("-n", "sampled", "--since", "2d")
+    assert {name: row["peaksFrom"] for name, row in found.items()} == {
+        "job/brief": None,
+        "job/once": None,
+        "job/often": "prometheus",
+    }
+    assert found["job/often"]["used"] < found["job/often"]["reserved"] / 100
+
+
 def test_a_pod_counts_once_whether_it_is_in_prometheus_the_cluster_or_the_history(remembered, rows):
     lost = job("buggy", failed=1, reason="BackoffLimitExceeded", at=NOW - DAY)
     objects = saved(
@@ -155,7 +169,7 @@ def test_it_leads_with_the_saving_and_says_what_it_could_not_see(maj, url):
     out = maj("report", "--prometheus", url, "--since", "2d", "--by", "namespace").out
     assert "could save" in out.splitlines()[1] and "GiB a core, and they have 4.0" in out.splitlines()[2]
     _, worst, *others = (each.split()[0] for each in out.split("\n\n")[1].splitlines())
-    assert (worst, sorted(others)) == ("team-a", ["few", "team-b"])
+    assert (worst, sorted(others)) == ("team-a", ["few", "sampled", "team-b"])
     assert "did not see the end of 1 pod" in out and "Only Prometheus was read (no cluster" in out
 
 

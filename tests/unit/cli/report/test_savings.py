@@ -15,6 +15,7 @@ from memoryaware.cli import session
 from memoryaware.cli.report.model import Sizes
 from memoryaware.cli.suggest import pod_patch
 from memoryaware.cluster.client import Client
+from memoryaware.memory.ceilings import node_ceiling
 from memoryaware.memory.fitting import Amounts
 from report.objects import HOUR, NOW, cron_run, pod, profile
 
@@ -169,6 +170,32 @@ def test_a_full_heap_grows_in_the_patch_which_names_other_variables_only_if_thei
 def test_a_size_that_was_edited_since_is_left_alone():
     patch, (note,) = pod_patch({"containers": [sized("main", limits="4Gi")]}, [suggestion("main", 2048, 2048)])
     assert patch == {} and "changed after its last run" in note
+
+
+@pytest.mark.parametrize(("node", "request_"), [(128, "80Gi"), (60, "60Gi"), (40, "40Gi")])
+def test_a_patch_asks_for_no_more_than_a_node_has(node, request_):
+    spec = {"containers": [sized("main", limits="40Gi")]}
+    killed = suggestion("main", 81920, 81920)._replace(written=Amounts(40 * GI, 40 * GI))
+    patch, notes = pod_patch(spec, [killed], [node_ceiling("big", node * GI)])
+    assert patch["containers"][0]["resources"]["requests"]["memory"] == request_
+    assert ("largest node" in " ".join(notes)) == (request_ != "80Gi")
+
+
+def rewritten(ending, **options):
+    newest = pod(cron_run("c", NOW), ending, at=NOW, **{"limit_mi": 8192, **options})
+    if ending == "ok":
+        newest["status"] = {"phase": "Running", "startTime": newest["status"]["startTime"]}
+    return newest
+
+
+@pytest.mark.parametrize("ending", ["ok", "bug"], ids=["running", "failed"])
+@pytest.mark.parametrize(
+    ("limit_mi", "command", "suggested"), [(8192, None, "1Gi"), (16384, None, None), (8192, "new", None)]
+)
+def test_old_peaks_say_nothing_of_work_that_was_rewritten(rows, ending, limit_mi, command, suggested):
+    newest = rewritten(ending, limit_mi=limit_mi)
+    newest["spec"]["containers"][0].update({"command": [command]} if command else {})
+    assert rows([*runs(), newest])["cronjob/c"]["suggested"] == suggested
 
 
 def test_work_without_a_template_is_refused(maj):

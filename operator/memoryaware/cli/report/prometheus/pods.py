@@ -29,6 +29,8 @@ _POD_REASONS = {
 }
 _UNEXPLAINED = FAILED, "The pod failed; Prometheus shows no OOM kill, and keeps no exit code or log"
 _RUNNING = Verdict(Cause.RUNNING, Confidence.CONFIRMED, Remedy.NONE, "The pod runs")
+# Prometheus' default interval, and the most that one sample stands for.
+_SCRAPE_SECONDS = 60
 _API_VERSIONS = {"Job": "batch/v1", names.JOB_KIND: names.API_VERSION}
 
 
@@ -73,7 +75,8 @@ def take_samples(past: Scraped, pod: Pod) -> Sampled | None:
 
 def _samples(seen: SeenPod) -> Sampled:
     peaks = {name: each.peak for name, each in seen.containers.items() if each.peak}
-    return Sampled(peaks, seen.steps * STEP_SECONDS, PROMETHEUS)
+    # The first sample stands for nothing, since it may show only the program's start.
+    return Sampled(peaks, min(seen.steps * STEP_SECONDS, (seen.samples - 1) * _SCRAPE_SECONDS), PROMETHEUS)
 
 
 def take_pods(past: Scraped, now: float) -> Iterator[PastPod]:
@@ -107,7 +110,8 @@ def _past_pod(namespace: str, name: str, seen: SeenPod, cron_job: str | None, no
         },
     }
     shown = _RUNNING if is_running else verdict or COMPLETED
-    return PastPod(Pod(body), shown, _samples(seen), cron_job, verdict is None and not is_running)
+    is_end_unseen = verdict is None and not is_running and bool(seen.started or seen.steps)
+    return PastPod(Pod(body), shown, _samples(seen), cron_job, is_end_unseen)
 
 
 def _verdict(seen: SeenPod) -> Verdict | None:

@@ -60,7 +60,9 @@ class _Reader:
             # Days from before the server's retention cost one query each.
             if self._past.pods:
                 await asyncio.gather(*(self._in_pieces(each, day, until) for each in others))
-                await self._in_pieces(self._read_use, day, until)
+                await asyncio.gather(
+                    *(self._in_pieces(each, day, until) for each in (self._read_use, self._read_sample_counts))
+                )
         if not self._past.pods:
             raise await self._why_nothing(first, last)
         for each in await self._prometheus.at(series.about_nodes(min(last - first, 3600)), last):
@@ -120,11 +122,17 @@ class _Reader:
             for at, use in points(each) if named else ():
                 # This series has no UID. It is of the last pod with that name that had started.
                 pod = named[0] if len(named) == 1 else max(named, key=lambda one: (one.started <= at) * one.started)
-                container = pod.container(labels)
-                container.peak = max(container.peak, int(use))
+                # The kubelet also reports init containers, whose sizes are not read.
+                if container := pod.containers.get(labels.get("container")):
+                    container.peak = max(container.peak, int(use))
                 pod.steps += at > pod.last_step
                 pod.first_step, pod.last_step = min(pod.first_step or at, at), max(pod.last_step, at)
                 self._past.found.add(series.USE)
+
+    async def _read_sample_counts(self, start: int, end: int, most: int) -> None:
+        for each in await self._prometheus.at(series.about_samples(self._namespace, end - start), end, most):
+            for pod in self._past.pods.get((each["metric"].get("namespace"), each["metric"].get("pod")), []):
+                pod.samples += sum(int(count) for _, count in points(each))
 
     async def _why_nothing(self, first: int, last: int) -> CliError:
         address, when = self._prometheus.address, f"since {moment(first)}"

@@ -24,6 +24,7 @@ OWNER, REQUESTS = "kube_pod_owner", "kube_pod_container_resource_requests"
 ENDINGS, USE = "kube_pod_container_status_terminated_reason", "container_memory_working_set_bytes"
 LABELS = "kube_pod_labels"
 _SERVICE_OWNERS = "ReplicaSet|ReplicationController|StatefulSet|DaemonSet|Node"
+_OF_CONTAINERS = 'container!="",container!="POD"'
 # Above any size or time, and still exact.
 _LARGEST = 1 << 53
 
@@ -59,6 +60,7 @@ class SeenPod:
     last_step: int = 0
     steps: int = 0
     """In how many its use was sampled."""
+    samples: int = 0
     labels: bytes = b"{}"
     annotations: bytes = b"{}"
     """Both as JSON, which takes a third of the memory."""
@@ -156,10 +158,14 @@ POD_QUERIES = (
 )
 
 
-def largest(metric: str, matchers: str, namespace: str | None, seconds: int) -> str:
+def _range(metric: str, matchers: str, namespace: str | None, seconds: int) -> str:
     """`namespace` must be a valid name, which needs no escaping."""
     selector = ",".join(filter(None, (matchers, namespace and f'namespace="{namespace}"')))
-    return f"max_over_time({metric}{{{selector}}}[{seconds}s])"
+    return f"{metric}{{{selector}}}[{seconds}s]"
+
+
+def largest(metric: str, matchers: str, namespace: str | None, seconds: int) -> str:
+    return f"max_over_time({_range(metric, matchers, namespace, seconds)})"
 
 
 def _without_services(expression: str, namespace: str | None, seconds: int) -> str:
@@ -176,8 +182,13 @@ def about_pods(query: Query, namespace: str | None, seconds: int) -> str:
 
 
 def about_use(namespace: str | None) -> str:
-    use = largest(USE, 'container!="",container!="POD"', namespace, STEP_SECONDS)
+    use = largest(USE, _OF_CONTAINERS, namespace, STEP_SECONDS)
     return _without_services(f"max by (namespace,pod,container) ({use})", namespace, 2 * STEP_SECONDS)
+
+
+def about_samples(namespace: str | None, seconds: int) -> str:
+    counts = f"count_over_time({_range(USE, _OF_CONTAINERS, namespace, seconds)})"
+    return _without_services(f"max by (namespace,pod) ({counts})", namespace, seconds)
 
 
 def about_cron_jobs(namespace: str | None, seconds: int) -> str:
