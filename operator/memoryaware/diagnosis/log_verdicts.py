@@ -7,7 +7,7 @@ from memoryaware.api.causes import Cause, Confidence
 from memoryaware.api.quantity import describe_bytes
 from memoryaware.diagnosis import heap, inner, kills, statements
 from memoryaware.diagnosis.allocations import ABSURD_ALLOCATION, OVERFLOWED, failed_allocation
-from memoryaware.diagnosis.log_search import NEAR, Hit
+from memoryaware.diagnosis.log_search import NEAR, TOGETHER, Hit
 from memoryaware.diagnosis.log_tail import Line
 from memoryaware.diagnosis.masking import mask
 from memoryaware.diagnosis.other_limits import other_limit
@@ -93,7 +93,7 @@ def _verdict(case: Case, container: Container, hit: Hit, cause: Cause, what: str
 
 def _out_of_memory(case: Case, container: Container, hit: Hit, options: Options, lines: Sequence[Line]) -> Verdict:
     signature = hit.signature
-    wanted = failed_allocation(hit.line.text) if hit.kind in (Kind.RUNTIME, Kind.VAGUE) else 0
+    wanted = _asked_for(hit, lines) if hit.kind in (Kind.RUNTIME, Kind.VAGUE) else 0
     too_large = wanted > (options.cap or ABSURD_ALLOCATION)
     limit = container.limit or case.pod_limit
     show = one_unit(limit, *((wanted, options.cap or 0) if too_large and wanted < OVERFLOWED else ()))
@@ -119,6 +119,14 @@ def _out_of_memory(case: Case, container: Container, hit: Hit, options: Options,
         remedy=Remedy.FIX if useless else Remedy.GROW_LIMIT,
         shortages=() if useless else (Shortage(container.name, max(wanted, _need(lines, options))),),
         full=None if useless else full,
+    )
+
+
+def _asked_for(hit: Hit, lines: Sequence[Line]) -> int:
+    """A size in the lines that follow may be another one, so it counts only if it has overflowed."""
+    details = (line.text for line in lines if 0 < hit.distance - line.distance <= TOGETHER)
+    return failed_allocation(hit.line.text) or OVERFLOWED * any(
+        failed_allocation(each) == OVERFLOWED for each in details
     )
 
 

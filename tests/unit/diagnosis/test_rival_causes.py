@@ -56,6 +56,7 @@ def judge(log, code=1, options=None, limit="16Gi", **spec):
         ("Memory limit (in Gb): 2\nNot enough memory: aborting", {}, NOT_GROWN, "own maximum of 2Gi"),
         ("Memory limit (in Gb): 15\nNot enough memory: aborting", {}, GUESSED, "Raise"),
         ("failed to allocate 4294911304 bytes", {}, NOT_GROWN, "overflowed"),
+        ("ERROR: Out of memory.\nERROR: Memory requested 18446744069961385984", {}, NOT_GROWN, "overflowed"),
         ("failed to allocate 4294967296 bytes", {}, GUESSED, "Raise"),
         # The lines around it say whose memory it was.
         ("WARNING: ran out of memory, skipping batch\nfailed examples: 1", {}, GUESSED, "Raise"),

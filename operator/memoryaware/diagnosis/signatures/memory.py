@@ -195,6 +195,7 @@ VAGUE = (
             rf"{_CANNOT_ALLOCATE} (?:\w{{1,20}} ){{0,2}}(?:block|vector|struct|object|string|chunk|tensor)": (
                 "[E::bgzf_read] Failed to allocate block"
             ),
+            rf"{_CANNOT_ALLOCATE} .{{0,40}}\[\d{{4,20}}[,\]]": "3900  unable to allocate real <tmp>[403200000,9]",
             rf"{_CANNOT_ALLOCATE} \d{{4,20}} ": "unable to alloc 40000000 ints",
             rf"{_CANNOT} (?:get|obtain|reserve|commit|m?map) {_SIZE}": "Unable to obtain 4294967296 bytes for a table",
             rf"\b(?:new|new\[\]|s?brk|posix_memalign)(?:\(\))? failed.{{0,40}}{_SIZE}": "new failed for 80 bytes",
