@@ -10,7 +10,7 @@ from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, quote
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import condition, dig, integer, status_of, text
-from memoryaware.views.lifecycle import CLOCK_SLACK
+from memoryaware.views.lifecycle import CLOCK_SLACK, MESH_PROXIES
 
 # The kubelet's final delete moves deletionTimestamp to a moment after the containers ended.
 FINAL_DELETE_LAG = 5
@@ -93,7 +93,21 @@ def ended_first(case: Case, disruption: Disruption) -> bool:
     """The outcome was settled before the disruption began, so the disruption is not its cause."""
     if case.failures:
         return _ended_before(case, case.failures[0], disruption)
-    return case.work_is_done and all(_ended_before(case, each, disruption) for each in case.mains)
+    proxies = (each for each in case.stopped_helpers if each.name in MESH_PROXIES)
+    return (
+        case.work_is_done
+        and all(_ended_before(case, each, disruption) for each in case.mains)
+        and not any(_hides_the_deletion(case, each, disruption) for each in proxies)
+    )
+
+
+def _hides_the_deletion(case: Case, proxy: Container, disruption: Disruption) -> bool:
+    """The kubelet's final delete overwrites the first one's time. While a proxy drains, that may be a grace period."""
+    is_overwritten = not disruption.is_explicit and integer(case.pod, "metadata", "deletionGracePeriodSeconds") == 0
+    if not (is_overwritten and proxy.exit) or was_told_to_stop(case, proxy) or _ended_before(case, proxy, disruption):
+        return False
+    work_ended = max((each.exit.at or 0 for each in case.mains if each.exit), default=0)
+    return (proxy.exit.at or 0) - work_ended <= case.view.grace_period + CLOCK_SLACK
 
 
 def was_told_to_stop(case: Case, container: Container) -> bool:

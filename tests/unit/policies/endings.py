@@ -154,6 +154,16 @@ ENDINGS = {
             ("still runs", "Running", RUNNING),
         )
     },
+    **{
+        f"mesh: the kubelet's last delete, after a proxy that returned {code}{', with Events' * bool(events)}": (
+            ended(shapes.job, phase, {"main": OK, "istio-proxy": later(code, 8)}, deleted(END + 9, 0)),
+            events,
+            "Completed" if events else "Disrupted",
+            None,
+        )
+        for code, phase in ((0, "Succeeded"), (143, "Failed"))
+        for events in ((), stopped("istio-proxy"))
+    },
     "mesh: deleted during the work": (
         ended(shapes.job, "Succeeded", {"main": OK, "istio-proxy": later(0)}, deleted(END - 2, 30)),
         (),
