@@ -206,6 +206,7 @@ def test_a_merged_cell_belongs_to_each_row_and_a_merged_title_is_a_title(read):
         ("[Data]\nFCID,Lane,Sample_ID\nH7,1,a\nH7,2,b\n", ["a", "b"]),
         ("sample,reads (R1;R2)\nA,a1;a2\nB,b1;b2\n", ["A", "B"]),
         ("run_accession\nSRR1\nSRR2\n", ["SRR1", "SRR2"]),
+        ("patient,tumor.bam,normal.bam\np,/a,/b\n", ["p"]),
         ("sample,2023,2024\nA,1,2\n", ["A"]),
     ],
 )
@@ -250,6 +251,7 @@ REFUSED = {
     "no heading": ("id,,b\nx,1,2\n", "line 2, column 2: the column has no heading"),
     "no header": ("x,/data/x.fq\ny,/data/y.fq\n", "line 1: this looks like a task, not a header"),
     "no header, and a usual word": ("s1,input,/d/a.bam\ns2,ip,/d/b.bam\n", "line 1: this looks like a task"),
+    "no header, a usual word and no path": ("s1,input\ns2,ip\n", "line 1: this looks like a task"),
     "no header, and no path": ("SRR001,PRJ1\nSRR002,PRJ1\n", "line 1: this looks like a task"),
     "remarks under a usual word": ("Run ID,R7\nBy,Kim\n\nsample,reads\nx,a\n", "line 4: this looks like a header"),
     "a header or a task": ("liver\nlung\n", 'line 1: "liver" may be a header or a task'),

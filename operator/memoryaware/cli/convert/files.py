@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -105,7 +106,7 @@ def _convert_document(conversion: Conversion, document: Source, line: int) -> st
         )
         edited = _serialized(wanted, "yaml")
     # ruamel drops a comment with the key before it, and some within brackets.
-    if lost := [each for each in _comments(document.text) if each not in edited]:
+    if lost := list((Counter(_comments(document.text)) - Counter(_comments(edited))).elements()):
         conversion.notes.append(f"Moved to the top of the document at line {line}: {count_of(len(lost), 'comment')}.")
     return "".join(f"{each}\n" for each in lost) + edited
 

@@ -19,9 +19,11 @@ def find_header(sheet: Sheet, is_table: bool) -> Row | None:
     if not wide:
         return (_commented_header(sheet, rows[0]) or _heading_of_list(sheet, rows, is_table)) if rows else None
     header = _commented_header(sheet, wide[0]) or wide[0]
-    is_usual = header.has_usual_heading and not header.has_path
     below = next((row for row in wide if row.line > header.line), None)
-    if not is_usual and (header.has_values or (below and _are_alike(header.filled[0], below.filled[0]))):
+    # A task may hold a usual word too, as in "chip1,input,/data/a.bam".
+    is_like_a_task = header.has_path or (below and _are_alike(header.filled[0], below.filled[0]))
+    is_usual = header.has_usual_heading and not is_like_a_task
+    if not is_usual and (header.has_values or is_like_a_task):
         raise sheet.error(
             header.line,
             "this looks like a task, not a header: name the columns with --columns, or give the header's line with "

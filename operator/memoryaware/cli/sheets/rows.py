@@ -17,8 +17,8 @@ _HEADING = re.compile(
     r"|#?\s*(name|((feature|otu)[ _-]?)?id|path|url|accession)s?|--(env|input|output)\b.*",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]* ?([kmgt]i?b?)?", re.IGNORECASE)
-_PATH = re.compile(r"(\.{0,2}/|\w+://)\S+|\S+/\S+\.\w+|\S+\.(gz|f(ast)?q|bam)", re.IGNORECASE)
+_VALUE = re.compile(r"[-+]?[0-9][0-9.,]* ?([kmgt]i?b?)?|\S+\.(gz|f(ast)?q|bam)", re.IGNORECASE)
+_PATH = re.compile(r"(\.{0,2}/|\w+://)\S+|\S+/\S+\.\w+", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -53,8 +53,8 @@ class Row(NamedTuple):
 
     @property
     def has_values(self) -> bool:
-        """A number, a size or a path. Few headers have a number, such as a year, and none has a path."""
-        return self.has_path or any(_NUMBER.fullmatch(cell[:300]) for cell in self.cells)
+        """A number, a size, a file's name or a path. Few headers have the first three, and none has a path."""
+        return self.has_path or any(_VALUE.fullmatch(cell[:300]) for cell in self.cells)
 
     @property
     def has_path(self) -> bool:
