@@ -358,6 +358,7 @@ def test_the_cause_outlasts_pods_and_events(site):
     written = space.create(cron_job("lasting", short, backoffLimit=0))
     site.manage.create(cron_job("lasting", short, backoffLimit=0))
     failed, managed = run_now(space, "lasting"), run_now(site.manage, "lasting")
+    dated = space.run(plain_job("backup-20270115", short, backoffLimit=0))
     late = space.run(plain_job("late", FOR_EVER, activeDeadlineSeconds=3))
     failed.fail()
     line = "TIME OOMKilled at 32Mi; its next run gets 64Mi"
@@ -376,6 +377,13 @@ def test_the_cause_outlasts_pods_and_events(site):
     assert re.search(rf"(?s)from the history:.*: OOMKilled\n.*Next run: {coming}", explained("cronjob/lasting"))
     (entry,) = json.loads(explained(f"job/{failed.name}", "-ojson"))
     assert (entry["cause"], entry["nextRun"]) == ("OOMKilled", coming)
+    dated.fail()
+    wait_for(lambda: last_failure(space, "job", dated.name), what="the dated Job's annotation")
+    space.kubectl("delete", "job", dated.name, "--cascade=foreground")
+    wait_for(
+        lambda: "OOMKilled" in space.kubectl("maj", "explain", f"job/{dated.name}", check=False).stdout,
+        what="the history of a Job whose name ends in a date",
+    )
 
     again = run_now(space, "lasting")
     again.succeed()

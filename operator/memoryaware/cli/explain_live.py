@@ -139,7 +139,8 @@ class _Inquiry:
             self.stories.append(story._replace(pods=frozenset(pods)))
         elif not pods:
             raise CliError(
-                f'no pods in namespace "{self._namespace}" belong to {owner}, and no history of it was found'
+                f'no pods in namespace "{self._namespace}" belong to {owner}, and no history of it was found; '
+                "kubectl maj report has that of every workload"
             )
 
     async def add_matching(self, selector: str) -> set[str]:

@@ -119,7 +119,7 @@ class Historian:
         self, subject: str, body: Json | None, job: Json | None, cron_job: Json | None, workload: str, prefix: str
     ) -> Story | None:
         """`job` is like the next run. Without it, the profile can only be found by the workload's name."""
-        name = _profile_of(job) if job else profile_name(workload)
+        name = _profile_of(job) if job else await self._profile_with(prefix) or profile_name(workload)
         profile = await self._profile(name)
         recorded = profile.activity.failures if profile.activity else ()
         failures = tuple(each for each in recorded if each.pod.startswith(prefix))
@@ -163,6 +163,13 @@ class Historian:
         neighbours = Neighbours(min((each.get("value", 0) for each in priority_classes), default=0), demand or ())
         limit_ranges = await self._list(LIMIT_RANGES, "LimitRanges")
         return Bounds(limit_ranges, quotas, lambda _: capacity.largest if capacity else None, neighbours)
+
+    async def _profile_with(self, prefix: str) -> str:
+        """The one that remembers a failed pod of a Job. That of a generated name cannot be worked out from it."""
+        for each in await self._list(PROFILES, "the history") if prefix else ():
+            if any(text(one, "pod").startswith(prefix) for one in objects(each, "status", "activity", "failures")):
+                return text(each, "metadata", "name")
+        return ""
 
     async def _profile(self, name: str) -> ProfileStatus:
         try:
