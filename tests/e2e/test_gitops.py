@@ -117,6 +117,10 @@ def test_rendered_manifests_work_through_syncs_restarts_and_renewal(fresh):
     (bundle,) = bundles(fresh)
     assert b64decode(bundle) == b64decode(fresh.api.get(SECRET)["data"]["tls.crt"]) + b64decode(ageing["tls.crt"])
 
+    with raising_throughout(space, "emptying the key, as the manual says", may_miss=True):
+        fresh.api.patch(SECRET, {"data": {"tls.key": ""}})
+        wait_for(lambda: bundles(fresh) != {bundle}, what="a new certificate")
+
 
 def test_an_upgrade_from_the_charts_own_certificate_and_a_rollback_keep_it(fresh):
     release = Release(fresh, "ops", {"image": {"tag": last_release.TAG}})
