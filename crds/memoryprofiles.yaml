@@ -688,6 +688,10 @@ spec:
                           maximum: 9007199254740992
                           minimum: 0
                           type: integer
+                        isRepeated:
+                          description: A pod that was left without its raise, since it might have been a new task, ran short
+                            too.
+                          type: boolean
                     maxItems: 256
                     type: array
                   olderNeeds:

@@ -1,11 +1,13 @@
 """Sidecars, pod-level resources, injected containers, LimitRanges and quotas."""
 
 import base64
+import json
 import subprocess
 import sys
 
 import pytest
 
+from memoryaware.api.size import resize_patch, size_of
 from support.manifests import FOR_EVER, HOLD, container, job, limit_range
 from support.running import ROOT, free_port
 from support.spaces import history, limits
@@ -31,6 +33,19 @@ def test_a_native_sidecars_kill_only_warns_if_the_work_succeeded(space):
     space.let_go(pod)
     status = running.succeed()
     assert len(status["attempts"]) == 1 and any('"proxy"' in line for line in status["summary"])
+
+
+@pytest.mark.kubernetes(34)
+def test_a_request_that_was_not_written_can_be_taken_back(space):
+    written = container("true", limit=None) | {"resources": {"requests": {"cpu": "10m"}}}
+    raised = written | {"resources": {"requests": {"cpu": "10m", "memory": "1Ti"}}}
+    spec = {"restartPolicy": "Never", "containers": [raised]}
+    space.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "taken-back"}, "spec": spec})
+    patch = {"spec": resize_patch(size_of(spec), size_of({"containers": [written]}))}
+    space.kubectl("patch", "pod", "taken-back", "--subresource=resize", "--patch", json.dumps(patch))
+    path = space.path("v1", "Pod", "taken-back")
+    wait_for(lambda: space.api.get(path)["status"]["phase"] == "Succeeded", what="the pod to run")
+    space.api.delete(path)
 
 
 @pytest.mark.kubernetes(34)

@@ -220,6 +220,22 @@ def test_a_variable_that_has_worked_outlasts_an_ordinary_failure(way):
     assert work.night(program) == [(1024, 768)]
 
 
+def test_a_variable_is_kept_if_a_later_attempt_works_with_it():
+    work, program = UnderPolicy({}), jvm(700, hidden="-Xmx64m")
+    for state in (exited(1, log=JVM_FULL), exited(1, log=JVM_FULL), exited(1, log="KeyError: 'x'"), exited(0)):
+        work.space.run(work.pod(), state)
+    assert work.night(program) == [(1024, 768)]
+
+
+@both
+def test_a_variable_outlasts_a_bug_on_the_night_of_a_try(way):
+    work, program = way({}), jvm(700, hidden="-Xmx64m")
+    for _ in range(33):
+        work.night(program)
+    assert work.night(lambda _: (0, exited(1, log="KeyError: 'x'"))) == [(256, 0), (1024, 0)]
+    assert work.night(program) == [(1024, 768)]
+
+
 def test_a_pod_with_no_limit_never_gets_a_variable_that_could_lower_its_heap():
     space = Namespace(job=JobFacts("etl", retries=TRIES))
     for _ in range(4):

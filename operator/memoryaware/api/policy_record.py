@@ -59,6 +59,8 @@ class TaskNeed(Model):
     """How often it was raised for a cause that was only Suspected."""
     unfinished: Amount = 0
     """How many of its pods are still to succeed. At 0, the sizes are ones that worked."""
+    is_repeated: bool | None = None
+    """A pod that was left without its raise, since it might have been a new task, ran short too."""
 
 
 class RecentTask(Model):

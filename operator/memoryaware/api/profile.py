@@ -59,7 +59,7 @@ class Observation(Model):
     rescued: bool = False
     """It succeeded after a smaller limit had failed it."""
     inner: InnerLimits | None = None
-    """The heaps and /dev/shm that its next attempt gets."""
+    """The heaps and /dev/shm that its next attempt gets, or with which it was rescued."""
     failed_with_variable: bool = False
     """A variable of ours set its heap, and it failed for another reason than memory. `limit` is then 0."""
 

@@ -166,7 +166,9 @@ def resize_patch(before: Size, after: Size) -> Json:
     """A strategic merge patch for the pod's spec."""
     patch: Json = {}
     for each in after.containers:
-        if each != before.container(each.name):
-            change = {"name": each.name, "resources": with_memory(None, each.request, each.limit)}
+        if each != (old := before.container(each.name)):
+            # A resize may not remove a request, but it may set it to 0.
+            emptied = {"requests": {"memory": "0"}} if old and old.request and not each.request else None
+            change = {"name": each.name, "resources": with_memory(emptied, each.request, each.limit)}
             patch.setdefault("containers" if each.role is Role.MAIN else "initContainers", []).append(change)
     return patch

@@ -11,8 +11,7 @@ from memoryaware.cli.session import Session, if_allowed
 from memoryaware.cli.terminal import note
 from memoryaware.cluster.errors import ApiError
 from memoryaware.cluster.resources import BATCH_JOBS, POLICIES
-from memoryaware.jobs.adoption.status import is_finished
-from memoryaware.views.batch_job import is_ours
+from memoryaware.views.batch_job import is_finished, is_ours
 
 _NAMES_SHOWN = 10
 # For the operator to see that the namespace's own policies have gone.

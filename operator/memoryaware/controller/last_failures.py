@@ -20,8 +20,8 @@ from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS, Resource
 from memoryaware.cluster.store import Listing, Store
 from memoryaware.controller.runtime.concurrency import each
 from memoryaware.controller.runtime.workqueue import NEVER, Queue
-from memoryaware.jobs.adoption.status import is_finished
 from memoryaware.policies.policies import job_facts
+from memoryaware.views.batch_job import is_finished
 from memoryaware.views.fields import condition, dig, status_of, text
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ class LastFailures:
             entry = self._entry(job)
             if not entry.has_ended:
                 entry.has_ended, entry.pause, entry.not_before = True, _FIRST_PAUSE_SECONDS, 0
-            entry.success = success and _OWN_SUCCESS
+            entry.success, entry.cron_job = success and _OWN_SUCCESS, cron_job
             self._schedule(job, entry)
 
     def _entry(self, target: Target) -> _Entry:

@@ -15,8 +15,7 @@ from memoryaware.cluster.resources import BATCH_JOBS, CRON_JOBS, DEPLOYMENTS, EV
 from memoryaware.controller.jobs.pod_writer import finalizer_removal
 from memoryaware.controller.runtime.concurrency import each
 from memoryaware.controller.runtime.recorder import event_body
-from memoryaware.jobs.adoption.status import is_finished
-from memoryaware.views.batch_job import is_ours
+from memoryaware.views.batch_job import is_finished, is_ours
 
 log = logging.getLogger(__name__)
 

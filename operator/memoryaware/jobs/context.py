@@ -96,7 +96,8 @@ class Context:
     def _sizing(self) -> Sizing:
         spec, memory = self.spec, self.spec.memory
         shrink = memory.shrink or (Shrink.NONE if self._is_guaranteed else Shrink.REQUESTS)
-        has_own_rules = self.job.is_taken_over and (spec.pod_failure_policy or not spec.job_backoff_limit)
+        forbids_retries = self.job.is_taken_over and 0 in (spec.job_backoff_limit, spec.backoff_limit_per_index)
+        has_own_rules = spec.pod_failure_policy or forbids_retries
         retry_follows = memory.on_zero_exit == "Retry" and not (spec.active_deadline_seconds or has_own_rules)
         is_lowered = self.snapshot.profile is not None
         return Sizing(memory, shrink if is_lowered else Shrink.NONE, self.rules, self.ceilings() or (), retry_follows)

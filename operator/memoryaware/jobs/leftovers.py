@@ -15,6 +15,7 @@ from memoryaware.api.causes import Reason
 from memoryaware.api.events import Event
 from memoryaware.jobs.actions import Plan
 from memoryaware.jobs.plan import abandon
+from memoryaware.views.batch_job import is_finished
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 
@@ -46,6 +47,8 @@ def hold_back(
 
     `earlier_pods` are those of jobs of the same name that we never saw.
     """
+    if batch_job and is_finished(batch_job):
+        return replace(planned, creates=[]), None  # An uninstall marked it as failed, and its CronJob has gone on.
     is_cancelled = job.made_for_uid and (batch_job is None or "deletionTimestamp" in batch_job["metadata"])
     strays = _strays(earlier_pods)
     if not (is_cancelled or strays):

@@ -58,7 +58,7 @@ def after_failure(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: 
         return growth
     size, parts = _at_least(task.current, tried), dict.fromkeys(tried, 0)
     inner = _inner_that_worked(task, lessons, size)
-    restored = task._replace(current=size, guesses=_guesses_behind(size, parts, lessons, task), inner=inner)
+    restored = task._replace(current=size, guesses=max(1, _guesses_behind(size, parts, lessons, task)), inner=inner)
     return Growth(Step.TRY_FAILED, restored, fit(task.current, size, sizing.ceilings), parts)
 
 

@@ -28,7 +28,7 @@ def add_observation(history: History, seen: Observation, job_uid: str | None = N
     `written` is the written limit in Mi, for a task with no siblings.
     """
     if seen.failed_with_variable:
-        return history.model_copy(update={"deaths": tuple(_unless_proven(history, each) for each in history.deaths)})
+        return _without_unproven_variables(history)
     if not seen.limit and seen.request is None:
         return history
     if seen.has_own_memory and seen.input_size is None:
@@ -63,14 +63,19 @@ def with_work(history: History, work: str | None) -> History:
     return history.model_copy(update={"latest_work": work, **update})
 
 
-def _unless_proven(history: History, death: Death) -> Death:
-    """Without the variables that set its heaps, unless a run has succeeded with them since."""
-    since = history.recent_runs[max(0, len(history.recent_runs) - (history.runs - death.after_runs)) :]
-    if not death.inner or any(each.limit_mi > death.limit_mi for each in since):
-        return death
-    return death.model_copy(
-        update={"inner": tuple(each.model_copy(update={"by_variable": False}) for each in death.inner)}
-    )
+def _without_unproven_variables(history: History) -> History:
+    """Unless a run has succeeded since a variable was first given, later runs go without it."""
+    first = history.runs - len(history.recent_runs)
+    given = [each for each in history.deaths if any(one.by_variable for one in each.inner or ())]
+    since = ((death, run) for death in given for run in history.recent_runs[max(0, death.after_runs - first) :])
+    if any(run.limit_mi > death.limit_mi for death, run in since):
+        return history
+
+    def without(death: Death) -> Death:
+        inner = tuple(each.model_copy(update={"by_variable": False}) for each in death.inner or ())
+        return death.model_copy(update={"inner": inner or None})
+
+    return history.model_copy(update={"deaths": tuple(map(without, history.deaths))})
 
 
 def _input_size(seen: Observation) -> int | None:
@@ -119,7 +124,9 @@ def _after_success(history: History, seen: Observation, earlier: Death | None, w
     )
     deaths, next_try, runs = history.deaths, history.trust_deaths_until_runs, history.runs + 1
     if earlier:
-        recovered = earlier.model_copy(update={"recovered": True, "recovered_peak_mi": peak})
+        recovered = earlier.model_copy(
+            update={"recovered": True, "recovered_peak_mi": peak, "inner": seen.inner or earlier.inner}
+        )
         deaths = tuple(recovered if each is earlier else each for each in deaths)
     if earlier or seen.rescued:
         rescues = sum(each.recovered for each in deaths)

@@ -116,7 +116,9 @@ def _of_success(task: TaskMemory, figures: Measured) -> list[Observation]:
         elif at_start < seen.limit:
             observations.append(seen.model_copy(update={"limit": at_start, "killed": True, "peak": None}))
         is_rescued = part in too_small and too_small[part].limit < seen.limit
-        observations.append(seen.model_copy(update={"rescued": True}) if is_rescued else seen)
+        # A variable may have been dropped after an earlier attempt, and has now worked.
+        inner = _inner_of(task, part) if any(each.by_variable for each in task.inner) else None
+        observations.append(seen.model_copy(update={"rescued": True, "inner": inner}) if is_rescued else seen)
     return observations
 
 

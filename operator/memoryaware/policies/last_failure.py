@@ -10,7 +10,7 @@ from memoryaware.memory.size_at_death import size_at_death
 from memoryaware.policies.outcome import Outcome
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.restarts import is_resized_after
-from memoryaware.policies.work import is_remembered, looks_like_siblings
+from memoryaware.policies.work import is_remembered
 from memoryaware.views.raised import raised_of
 
 
@@ -54,7 +54,7 @@ def _step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit | No
         return f"it is resized to {size}"
     is_over = outcome.ended.false_success or (job and (job.retries == 0 or job.has_failed))
     is_retried = pod.restart_policy == "Never" and not is_over
-    if is_withheld and (not is_retried or (growth and growth.is_guess) or looks_like_siblings(subject, outcome.work)):
+    if is_withheld and (not is_retried or (growth and growth.is_guess) or outcome.may_be_followed_by_new_task):
         return f"a raise could harm others: write {size}"
     if is_remembered(subject, outcome.work):
         return f"its next {'pod' if is_retried else 'run'} gets {size}"

@@ -17,7 +17,7 @@ from memoryaware.memory.fitting import Fit, is_above
 from memoryaware.memory.sentences import describe_certainty, describe_change, describe_inner
 from memoryaware.policies.bounds import Bounds, fit_within
 from memoryaware.policies.last_failure import last_failure_of
-from memoryaware.policies.outcome import Outcome
+from memoryaware.policies.outcome import Outcome, ended_at
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.restarts import is_resized_after
 from memoryaware.policies.safe_size import can_resize_back, safe_size
@@ -96,7 +96,7 @@ def _next_step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit
     if is_resized_after(subject, verdict) and not (subject.pod.ended or subject.pod.terminating):
         return sentences(certainty, f"It restarts in the same pod, which is resized to {change}.")
     withheld = _why_withheld(subject, growth, change, bounds)
-    if withheld and (growth.is_guess or looks_like_siblings(subject, outcome.work)):
+    if withheld and (growth.is_guess or outcome.may_be_followed_by_new_task):
         return sentences(certainty, withheld)
     next_run = (withheld or f"Its next run gets {change}.") if is_remembered(subject, outcome.work) else ""
     return sentences(certainty, _who_retries(subject, outcome, change, next_run), _heap_warning(subject, verdict))
@@ -104,12 +104,13 @@ def _next_step(subject: Subject, verdict: Verdict, outcome: Outcome, fitted: Fit
 
 def _why_withheld(subject: Subject, growth: Growth, change: str, bounds: Bounds) -> str:
     """Empty if a pod that might run as written can be raised at all."""
-    written, wanted = growth.task.work.written, Wanted(growth.task.current)
-    neighbours = Bounds(neighbours=bounds.neighbours)
-    safe = safe_size(_next_pod(subject), written, wanted, bool(growth.task.inner), NamespaceRules(), neighbours, 0)
-    if safe.risk is None or is_above(safe.size, written):
+    written, wanted, now = growth.task.work.written, Wanted(growth.task.current), ended_at(subject.pod)
+    shared = Bounds(quotas=bounds.quotas, neighbours=bounds.neighbours)
+    safe = safe_size(_next_pod(subject), written, wanted, bool(growth.task.inner), NamespaceRules(), shared, now)
+    if not safe.is_withheld or is_above(safe.size, written):
         return ""
-    return f"Only a pod that is sure to need more is raised, since {safe.risk.value}: write {change}."
+    why = safe.risk.value if safe.risk else "its quota has nothing to spare"
+    return f"Only a pod that is sure to need more is raised, since {why}: write {change}."
 
 
 def _next_pod(subject: Subject) -> Subject:

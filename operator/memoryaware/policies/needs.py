@@ -9,13 +9,14 @@ from memoryaware.api.quantity import MAX_SIZE, describe_bytes
 from memoryaware.api.size import Size
 from memoryaware.api.text import clean
 from memoryaware.diagnosis import Verdict
-from memoryaware.memory import Growth, Work, after_failure
-from memoryaware.memory.fitting import Amounts, parts_of
+from memoryaware.memory import Growth, TaskMemory, Work, after_failure
+from memoryaware.memory.fitting import Amounts, is_above, parts_of
 from memoryaware.memory.inner import largest
 from memoryaware.memory.size_at_death import size_at_death
 from memoryaware.policies.identity import Identity
 from memoryaware.policies.policies import Subject
-from memoryaware.policies.work import UNKNOWN_RUN, lessons_of, memory_of, sizing_of
+from memoryaware.policies.work import UNKNOWN_RUN, lessons_of, looks_like_siblings, memory_of, sizing_of
+from memoryaware.views.raised import raised_of, size_outgrown
 
 KEPT_SECONDS = KEPT_DAYS * 86400
 _RETRY_SECONDS = 3600
@@ -51,7 +52,16 @@ def need_after(subject: Subject, verdict: Verdict, now: float, growth: Growth | 
         inner=task.work.remembered(task.inner),
         guesses=task.guesses,
         unfinished=1,
+        is_repeated=_was_left_short(subject, task, now) or None,
     )
+
+
+def _was_left_short(subject: Subject, task: TaskMemory, now: float) -> bool:
+    """It followed a failure, and had no more than that. A raise that was proven stays so until its task succeeds."""
+    raised, before = raised_of(subject.pod, now), size_outgrown(subject.pod, now)
+    if not (raised and before and task.too_small and looks_like_siblings(subject, task.work)):
+        return False
+    return raised.is_proven or not is_above(task.too_small, before)
 
 
 def _container_needs(work: Work, failed: Size, wanted: Size) -> tuple[ContainerNeed, ...]:

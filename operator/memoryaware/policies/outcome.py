@@ -40,6 +40,11 @@ class Outcome:
     def was_raised(self) -> bool:
         return is_above(self.ended.size, self.work.written)
 
+    @property
+    def may_be_followed_by_new_task(self) -> bool:
+        """Then its next pod is raised with care, like a first attempt."""
+        return self.work.has_siblings and not self.identity.item and not (self.need and self.need.is_repeated)
+
     def amounts(self, size: Size) -> dict[str, Amounts]:
         return {self.work.key_of(part): each for part, each in parts_of(size).items()}
 

@@ -11,8 +11,10 @@ from memoryaware.api.policy_record import Raised, Restart
 from memoryaware.api.quantity import MI
 from memoryaware.api.size import Size
 from memoryaware.diagnosis import Remedy, Verdict
+from memoryaware.memory.fitting import fit
 from memoryaware.memory.growth import resized
 from memoryaware.memory.in_place import can_be_resized
+from memoryaware.memory.quotas import spare_share
 from memoryaware.policies.bounds import Bounds, fit_within
 from memoryaware.policies.in_place import is_ours_to_resize
 from memoryaware.policies.needs import growth_after
@@ -60,6 +62,10 @@ def next_resize(subject: Subject, verdict: Verdict, bounds: Bounds, now: float) 
     if not (growth.ran_short and died and wanted) or guesses > subject.policy.memory.max_guesses:
         return None
     size = _fitted(subject, pod.size_in_spec.with_container(wanted), bounds)
+    if growth.is_guess:
+        at_once, written = subject.job.at_once if subject.job else 1, growth.task.work.written
+        spare = spare_share(bounds.quotas, pod.spec, written, at_once, bounds.neighbours.demand, now)
+        size = fit(pod.size_in_spec, size, spare).size
     if _limit(size, container) <= _limit(pod.size_in_spec, container):
         return None
     grown = change_between(size_at_start(pod), size, f"it was {verdict.cause}, and restarts in place", now)

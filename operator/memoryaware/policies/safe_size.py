@@ -12,7 +12,7 @@ from memoryaware.memory.quotas import spare_share
 from memoryaware.policies.bounds import Bounds, fit_within
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.wanted import Wanted
-from memoryaware.policies.work import sizing_of
+from memoryaware.policies.work import looks_like_siblings, sizing_of, work_under_policy
 from memoryaware.views.fields import text
 
 
@@ -52,11 +52,19 @@ def safe_size(
         if breaks_ratio or not can_resize_back(subject, limits_alone if keeps_limits else written, size):
             risk = risk or Risk.CANNOT_RESIZE
         size = with_same_qos(written, limits_alone, spec, sizing) if risk else size
+    elif size.total_request > written.total_request and _would_preempt_for_a_sibling(subject, written, bounds):
+        risk, size = Risk.PREEMPTS, with_same_qos(written, with_written_requests(written, size, sizing), spec, sizing)
     fitted = fit_within(
         written, size, spec, subject.policy.cap, rules._replace(ceilings=(*rules.ceilings, *ceilings)), bounds
     )
     size = with_same_qos(written, fitted.size, spec, sizing)
     return SafeSize(size, fitted.ceiling, risk, bool(risk) or fitted.ceiling in ceilings)
+
+
+def _would_preempt_for_a_sibling(subject: Subject, written: Size, bounds: Bounds) -> bool:
+    """Among tasks that look alike, even a proven raise may go to a new one."""
+    may_preempt = risk_of(subject.pod.spec, bounds.neighbours, is_queued=False) is Risk.PREEMPTS
+    return may_preempt and looks_like_siblings(subject, work_under_policy(subject, written))
 
 
 def can_resize_back(subject: Subject, smaller: Size, size: Size) -> bool:

@@ -17,8 +17,7 @@ from memoryaware.memory.sentences import describe_change
 from memoryaware.policies.messages import Note
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.work import sizing_of
-from memoryaware.views.pod import Pod
-from memoryaware.views.raised import change_between, raised_of, size_as_written
+from memoryaware.views.raised import ONE_REQUEST_SECONDS, change_between, raised_of, size_as_written, with_quantities
 
 TAKEN_BACK = "RaiseTakenBack"
 
@@ -30,9 +29,15 @@ class TakeBack(NamedTuple):
     """The pod's annotation afterwards."""
 
 
-def waits_with_raised_request(pod: Pod, now: float) -> bool:
-    is_waiting = not (pod.node or pod.ended or pod.terminating) and raised_of(pod, now) is not None
-    return is_waiting and pod.size_in_spec.total_request > size_as_written(pod, now).total_request
+def waits_with_raised_request(subject: Subject, now: float) -> bool:
+    pod, raised = subject.pod, raised_of(subject.pod, now)
+    if raised is None or pod.node or pod.ended or pod.terminating:
+        return False
+    # Where the webhook does not act, a copy of another pod keeps that one's annotation.
+    is_copy = with_quantities(pod.size_in_spec, raised.new) != pod.size_in_spec or not (
+        subject.policy.assists or abs((pod.created_at or now) - raised.at) <= ONE_REQUEST_SECONDS
+    )
+    return not is_copy and pod.size_in_spec.total_request > size_as_written(pod, now).total_request
 
 
 def due_at(subject: Subject, verdict: Verdict, since: float, now: float) -> float:

@@ -53,9 +53,8 @@ def wanted_size(
     if fit(written, size, sizing.ceilings).ceiling:
         size = without_learned(TaskMemory(work, size, grown=tuple(short)))
     failed = {part: Amounts(need.failed_request, need.failed_limit) for part, need in short.items()}
-    is_proven = is_of_this_run(retry, subject.identity, now) and not (
-        retry.guesses or looks_like_siblings(subject, work)
-    )
+    may_be_new = looks_like_siblings(subject, work) and not retry.is_repeated
+    is_proven = is_of_this_run(retry, subject.identity, now) and not (retry.guesses or may_be_new)
     inner = work.recalled(retry.inner or ())
     return Wanted(with_room_in_pod(size), f"this task was {retry.reason}", retry, failed, inner, is_proven)
 

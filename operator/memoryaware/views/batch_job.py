@@ -154,3 +154,7 @@ def in_job_terms(message: str) -> str:
     for annotation, field in _FIELDS.items():
         message = re.sub(rf"spec\.(?:memory\.)?{field}\b", f"annotation {annotation}", message)
     return clean(message[:1].upper() + message[1:], 600)
+
+
+def is_finished(batch_job: Json) -> bool:
+    return any(fields.status_of(fields.condition(batch_job, each)) == "True" for each in ("Complete", "Failed"))

@@ -9,13 +9,13 @@ from memoryaware.views.fields import integer, objects
 from memoryaware.views.pod import Pod
 
 # The API server calls a webhook again within one request. An older annotation came with a copy of another pod.
-_ONE_REQUEST_SECONDS = 60
+ONE_REQUEST_SECONDS = 60
 
 
 def raised_of(pod: Pod, now: float) -> Raised | None:
     """The webhook has removed a copied annotation from any pod that is stored, so only one in admission is dated."""
     raised = read_raised(pod.annotations.get(names.RAISED_ANNOTATION))
-    return raised if raised and (pod.created_at or abs(now - raised.at) <= _ONE_REQUEST_SECONDS) else None
+    return raised if raised and (pod.created_at or abs(now - raised.at) <= ONE_REQUEST_SECONDS) else None
 
 
 def grown_of(pod: Pod) -> Raised | None:

@@ -120,6 +120,15 @@ def test_the_pods_that_a_failing_job_deletes_do_not_hide_why_it_failed(restarts)
         assert world.shown("run", "nightly") == [str(killed(5))] * 2
 
 
+def test_a_new_leader_passes_a_jobs_own_success_on_to_its_cron_job():
+    world = World()
+    world.fail("run", killed(5))
+    world.wait()
+    world.restart()
+    world.end("run")
+    assert world.shown("run", "nightly") == [f"{PAST}{killed(5)}"] * 2
+
+
 def test_the_success_of_an_earlier_run_does_not_make_it_past():
     world = World()
     world.job("monday")

@@ -6,15 +6,20 @@ import pytest
 
 from memoryaware.api import names
 from memoryaware.api.tally import Obstacle, Tally
+from memoryaware.api.timestamps import format_time
+from memoryaware.jobs.actions import Plan
 from memoryaware.jobs.adoption.spec import job_for
+from memoryaware.jobs.leftovers import hold_back
 from memoryaware.jobs.observe.attempts import Judged, Observed
 from memoryaware.jobs.rules.create_errors import decide_creating
 from memoryaware.jobs.rules.pending import decide_pending
 from memoryaware.jobs.rules.retry import decide_retry
 from memoryaware.jobs.snapshot import Refusal
+from memoryaware.views.batch_job import annotation_for
 from memoryaware.views.job import JobView
 from support.deciding import LIVE, NEW, NOW, context, ended, ledger, pod, pods, size, verdict
-from support.manifests import as_batch_job, job
+from support.manifests import as_batch_job, container, job
+from support.planned import planned
 
 
 def both(manifest=None, **surroundings):
@@ -83,3 +88,46 @@ def test_a_sidecar_that_takes_it_above_the_cap_does_not_fail_it():
         False,
         True,
     ]
+
+
+def taken_over(*containers, **spec):
+    batch_job = as_batch_job(job(*containers, **spec), adopted=True)
+    batch_job["metadata"] |= {"namespace": "default", "uid": "job", "labels": {names.POLICY_LABEL: "default"}}
+    batch_job["metadata"]["annotations"][annotation_for("max")] = "1Gi"
+    return batch_job, planned(job_for(batch_job))
+
+
+def test_at_its_ceiling_it_keeps_its_own_retries():
+    _, run = taken_over(container("", "512Mi"), backoffLimit=2)
+    limits = []
+    while run.live:
+        limits.append(run.limit())
+        run.oom().wait(700)
+    assert limits == ["512Mi", "1Gi", "1Gi", "1Gi"] and run.status["reason"] == "MemoryCapReached"
+
+
+@pytest.mark.parametrize(("reason", "is_stopped"), [("Error", False), ("OOMKilled", True)])
+def test_its_work_goes_on_after_a_helper_has_failed(reason, is_stopped):
+    _, run = taken_over(container("", "256Mi"), container("", "64Mi", name="metrics"), backoffLimit=0)
+    running = run.start()
+    end = {"exitCode": 1, "reason": reason, "finishedAt": format_time(run.now)}
+    running["status"]["containerStatuses"][1]["state"] = {"terminated": end}
+    run.seen_ago = 100
+    run.wait(100)
+    assert (names.STOPPED_ANNOTATION in running["metadata"]["annotations"]) == is_stopped
+
+
+def test_a_job_that_an_uninstall_marked_failed_gets_no_more_pods():
+    batch_job, run = taken_over(container("", "256Mi"))
+    failed = batch_job | {"status": {"conditions": [{"type": "Failed", "status": "True"}]}}
+    creates = [
+        hold_back(Plan(creates=["pod"]), JobView(run.body), each, [], 0)[0].creates for each in (batch_job, failed)
+    ]
+    assert creates == [["pod"], []]
+
+
+@pytest.mark.parametrize(
+    ("spec", "tries"), [({}, [True, True]), (PER_INDEX, [True, False]), (on_137("FailJob"), [False, False])]
+)
+def test_the_written_size_is_tried_again_only_where_any_failure_may_be_retried(spec, tries):
+    assert [each.sizing().retry_follows for each in both(job("", **spec))] == tries

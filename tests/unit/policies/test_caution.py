@@ -24,7 +24,7 @@ from memoryaware.policies.bounds import Bounds
 from memoryaware.policies.in_place import growable
 from memoryaware.policies.kueue import queue_ceiling
 from memoryaware.policies.policies import JobFacts
-from memoryaware.policies.take_back import due_at, take_back
+from memoryaware.policies.take_back import due_at, take_back, waits_with_raised_request
 from unit.diagnosis.pods import START, exited, oom
 from unit.memory.workloads import size
 from unit.policies.namespace import Namespace, container, job_pod, limit_range, mi, pod, policy, quota
@@ -106,6 +106,32 @@ def test_a_retry_that_may_be_a_new_task_is_taken_back_like_one(index, seconds):
     space.run(body, oom())
     waiting = Verdict(Cause.WAITING_FOR_CAPACITY, Confidence.CONFIRMED, Remedy.WAIT, "")
     assert due_at(space.subject(space.admit(body)), waiting, 0, space.now) == seconds
+
+
+@pytest.mark.parametrize(
+    ("main", "spec", "around", "tries"),
+    [
+        (GUARANTEED, {}, {"policy": OLD}, [100, 100, 200, 400]),
+        (container(), {}, {"bounds": with_quota(1000)}, [100, 100, 200, 400]),
+        (GUARANTEED, {"priority": 9}, {}, [100] * 8),
+    ],
+)
+def test_tasks_that_look_alike_are_raised_once_care_has_cost_a_pod(main, spec, around, tries):
+    space, body = Namespace(job=JobFacts(tasks=5, retries=9)), job_pod("tonight", None, "etl", main, **spec)
+    vars(space).update(around)
+    first = space.attempt(body, 350)
+    assert "gets 200Mi" not in space.note.message
+    assert [first, *space.finish(body, 350)][:8] == tries
+
+
+def test_a_copy_of_a_raised_pod_is_not_taken_back():
+    space = taught()
+    body = space.admit(job_pod("tonight"))
+    body["metadata"]["creationTimestamp"] = format_time(space.now + DAY)
+    edited = body | {"spec": job_pod("x", None, "etl", container(limit="6Gi"))["spec"]}
+    observing = Namespace(policy("Observe"))
+    subjects = space.subject(body), space.subject(edited), observing.subject(body)
+    assert [waits_with_raised_request(each, space.now) for each in subjects] == [True, False, False]
 
 
 def test_a_request_is_not_raised_where_a_ratio_would_forbid_taking_it_back():

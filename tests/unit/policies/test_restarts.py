@@ -16,6 +16,7 @@ from memoryaware.policies.triage import options_of
 from memoryaware.views.raised import annotation_of
 from unit.diagnosis.pods import exited, oom, waiting
 from unit.policies.namespace import Namespace, container, job_pod, mi, policy, quota
+from unit.policies.test_caution import with_quota
 
 RUNNING, BACKING_OFF = {"running": {}}, waiting("CrashLoopBackOff")
 
@@ -129,3 +130,8 @@ def test_others_are_left_as_they_are(around, death):
     pod = Restarting(**around)
     assert pod.runs(150, death=death) == [100] * 6
     assert mi(pod.body) == (100, 100) and not any("resized" in each for each in pod.said)
+
+
+@pytest.mark.parametrize(("needed", "largest"), [(1000, 100), (200, 400)])
+def test_a_guess_takes_only_quota_that_is_spare(needed, largest):
+    assert max(Restarting(bounds=with_quota(needed)).runs(9999, death=exited(137))) == largest

@@ -24,7 +24,7 @@ from memoryaware.jobs.adoption import spec as adoption
 from memoryaware.jobs.adoption import status as mirror
 from memoryaware.jobs.adoption.last_failure import last_failure_of
 from memoryaware.jobs.adoption.ownership import RESTORE_SECONDS, Remedy
-from memoryaware.views.batch_job import BadAnnotationError, in_job_terms, is_ours
+from memoryaware.views.batch_job import BadAnnotationError, in_job_terms, is_finished, is_ours
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 from memoryaware.views.packed import MAX_DEPTH
@@ -105,12 +105,12 @@ class BatchJobReconciler:
         if batch_job is None or "deletionTimestamp" in batch_job["metadata"]:
             return NEVER
         if job is None or job.batch_job_uid != batch_job["metadata"]["uid"]:
-            return NEVER if mirror.is_finished(batch_job) else await self._adopt(batch_job)
+            return NEVER if is_finished(batch_job) else await self._adopt(batch_job)
         if job.made_for_uid != job.batch_job_uid:
             # The first release made it, without the annotation.
             marks = {"annotations": ownership.ownership_of(batch_job)["annotations"]}
             await self._patch(job, {"metadata": marks}, self._bulk)
-        return NEVER if mirror.is_finished(batch_job) else await self._keep_in_step(batch_job, job)
+        return NEVER if is_finished(batch_job) else await self._keep_in_step(batch_job, job)
 
     async def _keep_in_step(self, batch_job: Json, job: JobView) -> float:
         if batch_job["spec"].get("completions") != job.raw_spec.get("completions"):

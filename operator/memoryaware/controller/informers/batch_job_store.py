@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from memoryaware.api.base import Json
 from memoryaware.cluster.store import ObjectStore
-from memoryaware.jobs.adoption.status import is_finished
-from memoryaware.views.batch_job import is_ours
+from memoryaware.views.batch_job import is_finished, is_ours
 from memoryaware.views.packed import Packed, TooDeepError, without_managed_fields
 
 _IDENTITY = ("name", "namespace", "uid", "resourceVersion", "deletionTimestamp")

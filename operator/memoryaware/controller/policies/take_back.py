@@ -25,7 +25,7 @@ class RaiseTakeBack:
     async def reconcile(self, subject: Subject, verdict: Verdict, seen_at: float) -> float:
         """Returns in how many seconds to look again."""
         pod, now = subject.pod, self._clock()
-        if not waits_with_raised_request(pod, now):
+        if not waits_with_raised_request(subject, now):
             return NEVER
         # The API server's clock may be ahead of ours.
         since = min(pod.created_at or seen_at, seen_at)

@@ -16,7 +16,7 @@ from memoryaware.cluster.resources import BATCH_JOBS, PODS, POLICIES
 from memoryaware.controller.runtime.concurrency import each
 from memoryaware.jobs.adoption import status as mirror
 from memoryaware.policies.policies import job_facts
-from memoryaware.views.batch_job import is_ours
+from memoryaware.views.batch_job import is_finished, is_ours
 from memoryaware.views.fields import text
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ async def release_cron_jobs(client: Client, namespaces: Sequence[str]) -> None:
                 continue
             raise
         for job in jobs:
-            if not is_ours(job) or mirror.is_finished(job):
+            if not is_ours(job) or is_finished(job):
                 continue
             name = f"{job['metadata']['namespace']}/{job['metadata']['name']}"
             if not job_facts(job).cron_job:

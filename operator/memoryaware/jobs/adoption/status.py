@@ -12,11 +12,6 @@ _FINAL = (ConditionType.COMPLETE, ConditionType.FAILED)
 _KNOWN_TO_JOB = (*_FINAL, ConditionType.SUSPENDED, ConditionType.FAILURE_TARGET, ConditionType.SUCCESS_CRITERIA_MET)
 
 
-def is_finished(batch_job: Json) -> bool:
-    conditions = (batch_job.get("status") or {}).get("conditions") or ()
-    return any(each["type"] in _FINAL and each["status"] == "True" for each in conditions)
-
-
 def has_begun(batch_job: Json) -> bool:
     status = batch_job.get("status") or {}
     return any(status.get(field) for field in ("startTime", "succeeded", "failed"))

@@ -34,7 +34,9 @@ def decide_retry(context: Context, tally: Tally, task: Task, ended: Ended, ceili
         how = f" with {describe_change(ended.size, growth.fitted.size)}"
         return Retry(restored, describe_certainty(growth, context.sizing()), how, growth=growth)
     if verdict.more_memory_helps and not growth.is_guess:
-        return _for_memory(context, tally, task, ended, growth)
+        retry = _for_memory(context, tally, task, ended, growth)
+        is_capped = context.job.is_taken_over and retry.task.reason == Reason.MEMORY_CAP_REACHED
+        return _at_the_same_size(context, tally, task, ended, retry) if is_capped else retry
     is_disrupted = verdict.remedy is Remedy.RERUN or verdict.cause is Cause.NODE_LOST
     if match := match_failure(policy, ended.pod, conditions_only=is_disrupted):
         return _by_policy(context, tally, task, ended, match)
@@ -59,6 +61,16 @@ def _by_the_jobs_own_rules(context: Context, tally: Tally, task: Task, ended: En
     if not is_sure and 0 in (spec.job_backoff_limit, spec.backoff_limit_per_index):
         return _by_backoff(context, tally, task, ended, "" if verdict.more_memory_helps else verdict.advice)
     return None
+
+
+def _at_the_same_size(context: Context, tally: Tally, task: Task, ended: Ended, capped: Retry) -> Retry:
+    """A Job that a policy took over keeps its own retries. It may resume from a checkpoint, or need less next time."""
+    match = match_failure(context.spec.pod_failure_policy, ended.pod)
+    own = _by_policy(context, tally, task, ended, match) if match else _by_backoff(context, tally, task, ended, "")
+    if own.task.finished:
+        return capped
+    ceiling = capped.growth and capped.growth.fitted.ceiling
+    return own._replace(advice=f"The pod has all that {ceiling}." if ceiling else "", growth=capped.growth)
 
 
 def _growth(context: Context, tally: Tally, task: Task, ended: Ended, ceilings: Ceilings) -> Growth:

@@ -14,6 +14,7 @@ from memoryaware.jobs.observe.classify import Pods
 from memoryaware.jobs.progress import LedgerView
 from memoryaware.jobs.stops import Stop, Why, stop_of
 from memoryaware.views.job_pod import PodView
+from memoryaware.views.lifecycle import MESH_PROXIES
 from memoryaware.views.pod import Pod
 
 _STOP_TAKES_SECONDS = 60
@@ -40,6 +41,8 @@ def decide_termination(context: Context, pods: Pods, observed: Observed) -> Term
         pod = view.read()
         if not _phase_will_follow(pod):
             waits.append(Wait(view.index, verdict))
+        if context.job.is_taken_over and _other_work_goes_on(pod, verdict):
+            continue
         due = min(view.seen_at, pod.finished_at(context.now)) + _seconds_before_stopping(pod, verdict)
         if context.now < due:
             wake_at = min(wake_at, due)
@@ -57,6 +60,12 @@ def decide_termination(context: Context, pods: Pods, observed: Observed) -> Term
         else:
             deletes.append(view)
     return Termination(stops, deletes, waits, wake_at)
+
+
+def _other_work_goes_on(pod: Pod, verdict: Verdict) -> bool:
+    """Kubernetes would let it finish. Only a certain lack of memory, which a retry mends, is worth stopping it for."""
+    is_mendable = verdict.more_memory_helps and verdict.confidence is Confidence.CONFIRMED
+    return not is_mendable and any(each.running and each.name not in MESH_PROXIES for each in pod.mains)
 
 
 def _phase_will_follow(pod: Pod) -> bool:

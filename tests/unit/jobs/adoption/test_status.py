@@ -1,6 +1,7 @@
 """A plain Job's status, mirrored from plans of its MemoryAwareJob."""
 
 from memoryaware.jobs.adoption import status as mirror
+from memoryaware.views.batch_job import is_finished
 from memoryaware.views.job import JobView
 from support.manifests import as_batch_job, job
 from support.planned import START, planned
@@ -30,7 +31,7 @@ def test_an_oom_kill_is_no_failure_and_success_ends_as_a_job_does():
     assert (pair.status()["active"], "failed" in pair.status()) == (1, False)
     pair.ours.end()
     status = pair.status()
-    assert true_conditions(status) == ["SuccessCriteriaMet", "Complete"] and mirror.is_finished(pair.plain)
+    assert true_conditions(status) == ["SuccessCriteriaMet", "Complete"] and is_finished(pair.plain)
     assert (status["succeeded"], status["startTime"], "active" in status) == (1, started, False)
     assert status["completionTime"] >= started
     assert pair.status() == status
