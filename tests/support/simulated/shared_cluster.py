@@ -1,7 +1,7 @@
 """Nights of CronJobs on a cluster that others use too, with or without a policy. A seed decides all of it.
 
-It has a scheduler with priorities, a quota, a guardrail and an operator that crashes. The policy's decisions are the
-real ones. Sizes are in Mi.
+It has a scheduler with priorities, a quota, a guardrail, a LimitRange and an operator that crashes. The policy's
+decisions are the real ones. Sizes are in Mi.
 """
 
 import random
@@ -22,11 +22,12 @@ from memoryaware.policies.take_back import due_at, take_back, waits_with_raised_
 from memoryaware.views.pod import Pod
 from support.planned import node
 from unit.diagnosis.pods import START, exited, oom
-from unit.policies.namespace import Namespace, apply, container, job_pod, mi, policy, quota
+from unit.policies.namespace import Namespace, apply, container, job_pod, limit_range, mi, policy, quota
 
 TICK, NIGHT, NIGHTS, RETRIES = 10, 3600, 5, 3
 # A killed leader's Lease lasts 15 s.
 CRASH_SECONDS = 20
+HEAP_FULL = "java.lang.OutOfMemoryError: Java heap space"
 DENIAL = "ValidatingAdmissionPolicy 'cap' with binding 'cap' denied request"
 
 
@@ -76,6 +77,8 @@ class SharedCluster:
         self.crashes = [dice.randrange(0, 200, TICK) for _ in range(NIGHTS)]
         in_force = replace(policy("Assist" if has_policy else "Observe"), can_resize_down=dice.random() < 0.75)
         self.space = Namespace(in_force)
+        self.ratio = dice.choice([None, None, 1.5, 4])
+        self.with_heap = {each.name for each in self.works if dice.random() < 0.3}
         self.live, self.demand, self._needed = [], (), []
         self.ran, self.harm, self.seen = set(), Counter(), Counter()
 
@@ -123,11 +126,13 @@ class SharedCluster:
         work, main = attempt.work, container(limit=f"{attempt.work.written}Mi")
         for each in main["resources"].values() if work.is_guaranteed else ():
             each["cpu"] = "1"
+        main |= {"args": ["java", f"-Xmx{work.written // 2}m"]} if work.name in self.with_heap else {}
         placed = {"priority": work.priority} | ({"nodeName": work.node_name} if work.node_name else {})
         body = job_pod(f"{work.name}-{attempt.night}", attempt.index, work.name, main, **placed)
         quotas = [quota("requests.memory", f"{self.quota}Mi", int(self._used() * MI))] if self.quota else []
         largest = NodeRoom("n", self.nodes.get(work.node_name, max(self.nodes.values())) * MI, 0)
-        bounds = Bounds((), quotas, lambda _: largest, Neighbours(0, self.demand))
+        limit_ranges = [limit_range(maxLimitRequestRatio=str(self.ratio))] if self.ratio else []
+        bounds = Bounds(limit_ranges, quotas, lambda _: largest, Neighbours(0, self.demand))
         subject = self._subject(attempt, body, now)
         patch = patch_pod(subject, None, bounds, now)
         if patch.sizes and self._takes_care and (ceiling := self._dry_run(*patch.sizes)):
@@ -145,13 +150,16 @@ class SharedCluster:
         except StopIteration as done:
             return done.value
 
+    def _breaks_ratio(self, request, limit):
+        return bool(self.ratio) and limit > request * self.ratio
+
     def _used(self):
         return sum(each.request for each in self.live)
 
     def _create(self, attempt, now):
         attempt.body = self._admit(attempt, now)
         attempt.request, attempt.created_at = mi(attempt.body)[0], now
-        if self.guardrail and mi(attempt.body)[1] > self.guardrail:
+        if (self.guardrail and mi(attempt.body)[1] > self.guardrail) or self._breaks_ratio(*mi(attempt.body)):
             self.harm["refused by a guardrail"] += 1
             return False
         everyone = [*self.live, attempt]
@@ -196,7 +204,7 @@ class SharedCluster:
         if (
             attempt.node
             or now - attempt.created_at < TAKE_BACK_SECONDS - TICK
-            or not waits_with_raised_request(Pod(attempt.body), now)
+            or not waits_with_raised_request(self._subject(attempt, attempt.body, now), now)
         ):
             return
         said = f"0/{len(self.nodes)} nodes are available: {len(self.nodes)} Insufficient memory."
@@ -207,6 +215,8 @@ class SharedCluster:
         is_due = now >= due_at(subject, diagnose(Evidence(body, now, capacity=capacity)), since, now)
         if is_due and (smaller := take_back(subject, capacity.largest, since, now)):
             assert subject.policy.can_resize_down, "this cluster cannot resize"
+            if self._breaks_ratio(smaller.size.total_request, smaller.size.total_limit):
+                return
             attempt.body["spec"] = spec_with_size(attempt.body["spec"], smaller.size)
             attempt.request = mi(attempt.body)[0]
             self.seen["taken back"] += 1
@@ -218,7 +228,8 @@ class SharedCluster:
             self.live.remove(attempt)
             is_killed = mi(attempt.body)[1] < attempt.need
             self._subject(attempt, attempt.body, now)
-            self.space.record(self.space.ended(attempt.body, oom() if is_killed else exited(0)))
+            death = exited(1, log=HEAP_FULL) if attempt.work.name in self.with_heap else oom()
+            self.space.record(self.space.ended(attempt.body, death if is_killed else exited(0)))
             self.seen["successes"] += not is_killed
             if is_killed and attempt.number <= RETRIES:
                 retry = Attempt(attempt.work, attempt.night, attempt.index, attempt.need, attempt.number + 1)
