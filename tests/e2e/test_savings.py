@@ -94,7 +94,8 @@ def test_prometheus_remembers_pods_that_are_gone_and_its_suggestions_work(embedd
         roomy, starved = run_now(space, "roomy"), run_now(space, "starved")
         (pod,) = roomy.running_pods()
         seen("up == 1", 4 * len(embedded.nodes) + 1)
-        seen(f'container_memory_working_set_bytes{{pod="{pod["metadata"]["name"]}",container="main"}} > {40 * MI}', 2)
+        use = f'container_memory_working_set_bytes{{pod="{pod["metadata"]["name"]}",container="main"}}'
+        seen(f"{use} > {40 * MI} and count_over_time({use}[5m]) > 1", 2)
         space.let_go(pod)
         roomy.succeed(), starved.fail()
         seen('kube_pod_status_phase{phase=~"Succeeded|Failed"} > 0', 2)

@@ -23,6 +23,9 @@ KERNEL_SETTINGS = {
     "vm/panic_on_oom": 0,
 }
 
+# The kubelet of 1.34.3 was seen to panic as it started on a busy machine.
+_GO_PANIC = 2
+
 
 def main(settings: Settings, node: Node) -> None:
     groups = registry.recorded_cgroups(settings.folder)
@@ -85,7 +88,7 @@ def disguise_machine(folder: Path, node: Node) -> None:
 
 
 def supervise(settings: Settings, node: Node) -> None:
-    """Be the node's init: reap orphans, and start again a daemon that a node-wide OOM has killed."""
+    """Be the node's init: reap orphans, and start again a daemon that a node-wide OOM has killed, or that crashed."""
     config = settings.folder / node.name / "config"
     daemons: dict[int, subprocess.Popen[bytes]] = {}
 
@@ -103,7 +106,7 @@ def supervise(settings: Settings, node: Node) -> None:
         if daemon := daemons.pop(pid, None):
             daemon.returncode = os.waitstatus_to_exitcode(status)
             print(f"{daemon.args[0]} ended with {daemon.returncode}", flush=True)
-            if os.WIFSIGNALED(status):
+            if os.WIFSIGNALED(status) or daemon.returncode == _GO_PANIC:
                 start(daemon.args)
 
 
