@@ -15,7 +15,7 @@ from memoryaware.memory.fitting import Amounts, Fit, fit, is_above, parts_of, re
 from memoryaware.memory.growth import grow_limits, parts_to_grow, raise_requests, to_mi, with_room_in_pod
 from memoryaware.memory.inner import after_full, largest, room_of
 from memoryaware.memory.learning import first_size, learned_amounts
-from memoryaware.memory.past import Lessons, PartLessons
+from memoryaware.memory.past import Lessons, PartLessons, recall_inner
 from memoryaware.memory.task import Sizing, TaskMemory
 
 
@@ -54,7 +54,7 @@ def after_failure(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: 
     """`task.current` is the size at which it failed."""
     tried = _tried_parts(task, verdict, lessons, sizing)
     growth = _grow(task, verdict, lessons, sizing, tried)
-    if not (tried and growth.step in (Step.NOT_MEMORY, Step.NO_GUESS_LEFT) and is_own_failure(verdict)):
+    if not (tried and growth.step in (Step.NOT_MEMORY, Step.NO_GUESS_LEFT) and _is_own_failure(verdict)):
         return growth
     size, parts = _at_least(task.current, tried), dict.fromkeys(tried, 0)
     inner = _inner_that_worked(task, lessons, size)
@@ -62,7 +62,7 @@ def after_failure(task: TaskMemory, verdict: Verdict, lessons: Lessons, sizing: 
     return Growth(Step.TRY_FAILED, restored, fit(task.current, size, sizing.ceilings), parts)
 
 
-def is_own_failure(verdict: Verdict) -> bool:
+def _is_own_failure(verdict: Verdict) -> bool:
     """The program failed, and not its node or its cluster."""
     return verdict.remedy in (Remedy.FIX, Remedy.GROW_LIMIT) and verdict.cause is not Cause.NODE_LOST
 
@@ -90,7 +90,7 @@ def _at_least(size: Size, parts: dict[str, Amounts]) -> Size:
 
 def _inner_that_worked(task: TaskMemory, lessons: Lessons, size: Size) -> tuple[InnerLimit, ...]:
     """The remembered heaps and /dev/shm that need more than it had, and that fit `size`."""
-    known = task.work.recalled(one for each in lessons.values() for one in each.kind.inner)
+    known = recall_inner(task.work, lessons)
     return tuple(
         each for each in known if room_of(task.current, each.container) < each.limit_mi <= room_of(size, each.container)
     )

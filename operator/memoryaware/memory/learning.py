@@ -11,7 +11,7 @@ from memoryaware.memory.fitting import Amounts, parts_of, request_in_ratio, with
 from memoryaware.memory.growth import to_mi, with_room_in_pod
 from memoryaware.memory.inner import room_of
 from memoryaware.memory.limits import learned_limit
-from memoryaware.memory.past import Lessons, PartLessons
+from memoryaware.memory.past import Lessons, PartLessons, recall_inner
 from memoryaware.memory.requests import request_from_evictions, request_from_peaks
 from memoryaware.memory.task import Sizing, Work
 
@@ -33,7 +33,7 @@ def first_size(work: Work, lessons: Lessons, sizing: Sizing) -> Learned:
             amounts, advice = learned_amounts(lessons[part], written, work, sizing)
             if advice:
                 size, basis = with_part(size, part, amounts), basis or advice
-    inner = work.recalled(one for each in lessons.values() for one in each.kind.inner)
+    inner = recall_inner(work, lessons)
     raised = (each for each in inner if room_of(size, each.container) > room_of(start, each.container))
     return Learned(with_room_in_pod(size), basis, tuple(raised))
 

@@ -89,6 +89,11 @@ def with_own_past(lessons: Lessons, work: Work, profile: ProfileStatus) -> Lesso
     return {**lessons, **own} if own else lessons
 
 
+def recall_inner(work: Work, lessons: Lessons) -> tuple[InnerLimit, ...]:
+    """The heaps and /dev/shm that were full in the workload's past."""
+    return work.recalled(one for each in lessons.values() for one in each.kind.inner)
+
+
 def recall_profile(work: Work, profile: ProfileStatus) -> Lessons:
     return with_own_past(recall(work, profile.histories), work, profile)
 

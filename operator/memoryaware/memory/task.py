@@ -53,6 +53,11 @@ class Work(NamedTuple):
     renamed: str = ""
     """The container that is remembered as `RENAMED_WORKER`."""
 
+    @property
+    def looks_like_siblings(self) -> bool:
+        """Nothing tells it from the other tasks of its run, so the pod that follows a kill may be a new task."""
+        return self.has_siblings and not self.name
+
     def key_of(self, part: str) -> str:
         """The name under which a part is remembered."""
         return RENAMED_WORKER if part == self.renamed else part

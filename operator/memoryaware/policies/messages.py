@@ -22,7 +22,7 @@ from memoryaware.policies.policies import Subject
 from memoryaware.policies.restarts import is_resized_after
 from memoryaware.policies.safe_size import can_resize_back, safe_size
 from memoryaware.policies.wanted import Wanted
-from memoryaware.policies.work import is_remembered, looks_like_siblings, sizing_of
+from memoryaware.policies.work import is_remembered, sizing_of
 from memoryaware.views.heaps import STRONGEST_VARIABLE
 from memoryaware.views.pod import Pod
 from memoryaware.views.raised import applied_to, raised_of, size_at_start, size_outgrown, with_quantities
@@ -125,7 +125,7 @@ def _next_size(subject: Subject, growth: Growth, bounds: Bounds) -> Fit:
     # What others will be using of a quota when the next pod comes is not known.
     whole = Bounds(bounds.limit_ranges, [each | {"status": {}} for each in bounds.quotas])
     died = task.too_small or task.current
-    if not (growth.is_guess or task.inner or looks_like_siblings(subject, task.work)) and can_resize_back(
+    if not (growth.is_guess or task.inner or task.work.looks_like_siblings) and can_resize_back(
         subject, died, task.current
     ):
         bounds = whole

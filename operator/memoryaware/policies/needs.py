@@ -15,7 +15,7 @@ from memoryaware.memory.inner import largest
 from memoryaware.memory.size_at_death import size_at_death
 from memoryaware.policies.identity import Identity
 from memoryaware.policies.policies import Subject
-from memoryaware.policies.work import UNKNOWN_RUN, lessons_of, looks_like_siblings, memory_of, sizing_of
+from memoryaware.policies.work import UNKNOWN_RUN, lessons_of, memory_of, sizing_of
 from memoryaware.views.raised import raised_of, size_outgrown
 
 KEPT_SECONDS = KEPT_DAYS * 86400
@@ -59,7 +59,7 @@ def need_after(subject: Subject, verdict: Verdict, now: float, growth: Growth | 
 def _was_left_short(subject: Subject, task: TaskMemory, now: float) -> bool:
     """It followed a failure, and had no more than that. A raise that was proven stays so until its task succeeds."""
     raised, before = raised_of(subject.pod, now), size_outgrown(subject.pod, now)
-    if not (raised and before and task.too_small and looks_like_siblings(subject, task.work)):
+    if not (raised and before and task.too_small and task.work.looks_like_siblings):
         return False
     return raised.is_proven or not is_above(task.too_small, before)
 

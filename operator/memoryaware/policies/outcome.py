@@ -43,7 +43,7 @@ class Outcome:
     @property
     def may_be_followed_by_new_task(self) -> bool:
         """Then its next pod is raised with care, like a first attempt."""
-        return self.work.has_siblings and not self.identity.item and not (self.need and self.need.is_repeated)
+        return self.work.looks_like_siblings and not (self.need and self.need.is_repeated)
 
     def amounts(self, size: Size) -> dict[str, Amounts]:
         return {self.work.key_of(part): each for part, each in parts_of(size).items()}

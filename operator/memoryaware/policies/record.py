@@ -11,7 +11,7 @@ from memoryaware.memory.profiles import Update, cursor_of
 from memoryaware.policies.need_list import NeedList
 from memoryaware.policies.needs import after_success, is_of_this_run, merged
 from memoryaware.policies.outcome import Outcome
-from memoryaware.policies.work import is_sibling
+from memoryaware.policies.work import shows_siblings
 
 MAX_BATCH = 500
 # So many of the latest pods are remembered one by one. Earlier ones are known only by the time at which they ended.
@@ -77,7 +77,7 @@ def _add(record: PolicyRecord, outcome: Outcome) -> PolicyRecord:
     identity = outcome.identity
     has_siblings = outcome.work.has_siblings
     if not outcome.job_counts_tasks:
-        has_siblings = has_siblings or record.has_siblings or is_sibling(identity, record)
+        has_siblings = has_siblings or shows_siblings(record, identity)
     recent = RecentTask(run=identity.run, task=identity.task, succeeded=not outcome.ended.failed)
     update = {
         "has_siblings": has_siblings,

@@ -12,7 +12,7 @@ from memoryaware.memory.quotas import spare_share
 from memoryaware.policies.bounds import Bounds, fit_within
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.wanted import Wanted
-from memoryaware.policies.work import looks_like_siblings, sizing_of, work_under_policy
+from memoryaware.policies.work import sizing_of, work_under_policy
 from memoryaware.views.fields import text
 
 
@@ -64,7 +64,7 @@ def safe_size(
 def _would_preempt_for_a_sibling(subject: Subject, written: Size, bounds: Bounds) -> bool:
     """Among tasks that look alike, even a proven raise may go to a new one."""
     may_preempt = risk_of(subject.pod.spec, bounds.neighbours, is_queued=False) is Risk.PREEMPTS
-    return may_preempt and looks_like_siblings(subject, work_under_policy(subject, written))
+    return may_preempt and work_under_policy(subject, written).looks_like_siblings
 
 
 def can_resize_back(subject: Subject, smaller: Size, size: Size) -> bool:

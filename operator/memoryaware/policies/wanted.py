@@ -15,7 +15,7 @@ from memoryaware.memory.sentences import describe_basis
 from memoryaware.policies.need_list import find_need
 from memoryaware.policies.needs import KEPT_SECONDS, is_of_this_run, merged
 from memoryaware.policies.policies import Subject
-from memoryaware.policies.work import is_remembered, lessons_of, looks_like_siblings, sizing_of, work_under_policy
+from memoryaware.policies.work import is_remembered, lessons_of, sizing_of, work_under_policy
 
 
 class Wanted(NamedTuple):
@@ -53,7 +53,7 @@ def wanted_size(
     if fit(written, size, sizing.ceilings).ceiling:
         size = without_learned(TaskMemory(work, size, grown=tuple(short)))
     failed = {part: Amounts(need.failed_request, need.failed_limit) for part, need in short.items()}
-    may_be_new = looks_like_siblings(subject, work) and not retry.is_repeated
+    may_be_new = work.looks_like_siblings and not retry.is_repeated
     is_proven = is_of_this_run(retry, subject.identity, now) and not (retry.guesses or may_be_new)
     inner = work.recalled(retry.inner or ())
     return Wanted(with_room_in_pod(size), f"this task was {retry.reason}", retry, failed, inner, is_proven)

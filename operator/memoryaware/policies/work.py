@@ -22,18 +22,13 @@ def work_under_policy(subject: Subject, written: Size) -> Work:
     identity, record = subject.identity, subject.record
     has_siblings = bool(subject.job and subject.job.tasks > 1)
     if not job_counts_tasks(subject):
-        has_siblings = has_siblings or record.has_siblings or is_sibling(identity, record)
+        has_siblings = has_siblings or shows_siblings(record, identity)
     return work_for(subject.pod, identity, subject.job, written, has_siblings)
 
 
 def job_counts_tasks(subject: Subject) -> bool:
     """A run is one Job, whose spec says how many tasks it has. For other work, only the pods that have ended tell."""
     return subject.job is not None and subject.identity.engine in (JOB, CRON_JOB) and not subject.identity.is_named
-
-
-def looks_like_siblings(subject: Subject, work: Work) -> bool:
-    """The pod that follows a kill may then be a new task, which would run as written."""
-    return work.has_siblings and not subject.identity.item
 
 
 def work_for(pod: Pod, identity: Identity, job: JobFacts | None, written: Size, has_siblings: bool) -> Work:
@@ -60,9 +55,9 @@ def definition_of(pod: Pod, identity: Identity, job: JobFacts | None) -> str:
     )
 
 
-def is_sibling(identity: Identity, record: PolicyRecord) -> bool:
-    """Another task of its run has ended. Where tasks look alike, one that follows a success is another task."""
-    return any(
+def shows_siblings(record: PolicyRecord, identity: Identity) -> bool:
+    """A run has had several tasks, perhaps this one. Where they look alike, one that follows a success is another."""
+    return record.has_siblings or any(
         each.run == identity.run and (each.task != identity.task or (each.succeeded and not identity.item))
         for each in record.recent_tasks
     )
@@ -84,7 +79,7 @@ def memory_of(subject: Subject, size: Size, now: float) -> TaskMemory:
 
 def is_remembered(subject: Subject, work: Work) -> bool:
     """Its next run can start from what it needed. One of many tasks that look alike cannot be found again."""
-    return subject.learns and bool(work.name or not work.has_siblings)
+    return subject.learns and not work.looks_like_siblings
 
 
 def lessons_of(subject: Subject, work: Work) -> Lessons:
