@@ -123,6 +123,8 @@ def _pod_reader(space):
         "subjects": [{"kind": "ServiceAccount", "name": "pod-reader", "namespace": space.name}],
     }
     space.create({"apiVersion": f"{rbac}/v1", "kind": "RoleBinding", **binding, **named})
+    may_get = ["auth", "can-i", "get", "pods", f"--as=system:serviceaccount:{space.name}:pod-reader"]
+    wait_for(lambda: space.kubectl(*may_get, check=False).returncode == 0, what="the role")
     request = space.api.create(f"{space.path('v1', 'ServiceAccount', 'pod-reader')}/token", {"spec": {}})
     config = yaml.safe_load(space.cluster.kubeconfig.read_text())
     config["users"][0]["user"] = {"token": request["status"]["token"]}

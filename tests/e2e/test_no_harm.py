@@ -80,9 +80,7 @@ def can_resize(release):
 
 def test_a_taught_pod_runs_wherever_it_would_have_as_written_even_if_the_leader_dies(release):
     space, neighbours = enabled(release), PolicySpace(release.cluster, "neighbours", labels={})
-    apply(
-        space, {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9}
-    )
+    space.add_priority_class("high", 9)
     neighbour = neighbours.create(task_pod("service", FOR_EVER, "224Mi", pod={"nodeSelector": BUSY}))
     waiting = {
         "busy": {"nodeSelector": BUSY},

@@ -22,11 +22,6 @@ def preferring(node):
     }
 
 
-def priority_class(space, name, value):
-    space.api.create("/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": name}, "value": value})
-    return {"priorityClassName": name}
-
-
 def test_a_real_eviction_raises_the_request_past_the_reported_usage(own_cluster):
     space = own_cluster(nodes=[1024, 2048])
     main = container("[ $MEMORYAWARE_ATTEMPT = 2 ] || exec hog 820 600 40", limit=None, request="100Mi")
@@ -94,9 +89,10 @@ def test_growth_lands_on_the_largest_node_and_tells_full_now_from_never(own_clus
     assert status["reason"] == "MemoryCapReached" and "the largest node, node1," in status["message"]
 
     script = f"[ $MEMORYAWARE_ATTEMPT = 2 ] || {{ {POLITE}; }}"
+    space.add_priority_class("urgent", 1000)
     victim = space.run(job(container(script, "200Mi"), backoffLimit=0, pod={"terminationGracePeriodSeconds": 10}))
     victim.running_pods()
-    space.create(plain_pod("urgent", "true", "200Mi", **priority_class(space, "urgent", 1000)))
+    space.create(plain_pod("urgent", "true", "200Mi", priorityClassName="urgent"))
     status = victim.succeed()
     assert history(status, "cause", "limit", "exitCode") == [("Disrupted", "200Mi", 0), ("Completed", "200Mi", 0)]
     assert "preempted" in status["attempts"][0]["message"]

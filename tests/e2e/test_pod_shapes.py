@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from memoryaware.api.size import resize_patch, size_of
-from support.manifests import FOR_EVER, HOLD, container, job, limit_range
+from support.manifests import FOR_EVER, HOLD, container, job
 from support.running import ROOT, free_port
 from support.spaces import history, limits
 from testbed import wait_for
@@ -104,7 +104,7 @@ def test_an_injected_container_counts_toward_the_cap_and_is_reported_but_not_gro
 @pytest.mark.main_case
 def test_a_limit_range_gives_the_start_and_the_ceiling(own_space):
     space = own_space()
-    space.create(limit_range(default="40Mi", defaultRequest="20Mi", max="100Mi"))
+    space.add_limit_range(default="40Mi", defaultRequest="20Mi", max="100Mi")
     status = space.run(job(container("exec hog 500", limit=None))).fail()
     assert history(status, "request", "limit") == [("20Mi", "40Mi"), ("40Mi", "80Mi"), ("50Mi", "100Mi")]
     assert status["reason"] == "MemoryCapReached" and 'LimitRange "sizes"' in status["message"]

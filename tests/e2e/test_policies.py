@@ -311,7 +311,7 @@ def test_a_raise_keeps_within_all_that_could_refuse_the_pod_and_ends_with_disabl
 
     space.enable(factor=10, max="300Mi")
     space.wait_until_raised(pod, "300Mi")
-    space.create(manifests.limit_range(max="200Mi"))
+    space.add_limit_range(max="200Mi")
     wait_for(lambda: admitted_limit(space, pod) == "200Mi", what="the LimitRange to bound it")
     assert 'LimitRange "sizes"' in raised(space.admit(pod))["reason"]
     space.add_quota({"limits.memory": "300Mi"})

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from support.manifests import as_batch_job, container, job, limit_range
+from support.manifests import as_batch_job, container, job
 from support.spaces import history
 from testbed import JVM, wait_for
 
@@ -58,7 +58,7 @@ def test_an_array_in_which_some_tasks_leak_some_have_bugs_and_a_node_is_drained(
 def test_a_nightly_jvm_cronjob_under_a_limit_range_and_a_quota(own_space):
     space = own_space()
     space.cluster.ensure_image(JVM)
-    space.create(limit_range(default="200Mi", max="600Mi"))
+    space.add_limit_range(default="200Mi", max="600Mi")
     space.add_quota({"limits.memory": "1Gi"})
     program = "class Main { public static void main(String[] a) { var b = new byte[Integer.parseInt(a[0]) << 20]; } }"
     heap = [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx$(MEMORYAWARE_HEAP_MIB)m"}]

@@ -4,7 +4,7 @@ import pytest
 
 from memoryaware.api import names
 from memoryaware.api.quantity import MI, parse_bytes
-from support.manifests import HOLD, as_batch_job, container, job, limit_range
+from support.manifests import HOLD, as_batch_job, container, job
 from support.policies import PolicySpace, serving, task_pod
 from support.spaces import history
 from testbed import wait_for
@@ -114,7 +114,7 @@ def test_an_evicted_task_comes_back_with_a_larger_request_and_so_does_the_next_r
 )
 def test_a_learned_request_passes_a_limit_range(own_space, rule, request_):
     space = own_space()
-    space.create(limit_range(**rule))
+    space.add_limit_range(**rule)
     add_profile(space)
     status = space.run(job(container("true", "512Mi"), memory=REQUESTS)).succeed()
     assert history(status, "cause", "request", "limit") == [("Completed", request_, "512Mi")]

@@ -1,10 +1,12 @@
 """A namespace and the jobs in it, as a test sees them."""
 
 import itertools
+import json
 from contextlib import suppress
 
 import yaml
 
+from support.manifests import container, limit_range
 from support.running import ROOT
 from testbed import ApiError, wait_for
 
@@ -64,9 +66,30 @@ class Space:
     def pods(self, **selectors):
         return self.api.get(self.path("v1", "Pod"), **selectors)["items"]
 
+    def trial(self, **spec):
+        """What admission makes of a plain pod, or its refusal, as text.
+
+        Admission reads its rules from caches, so a rule that was just stored may not hold yet.
+        """
+        pod = {"metadata": {"name": "trial"}, "spec": {"containers": [container("true", limit=None)], **spec}}
+        try:
+            return json.dumps(self.api.create(self.path("v1", "Pod"), pod, dryRun="All"))
+        except ApiError as error:
+            return error.message
+
+    def add_priority_class(self, name, value):
+        self.api.create("/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": name}, "value": value})
+        wait_for(lambda: f'"priority": {value}' in self.trial(priorityClassName=name), what="the PriorityClass")
+
+    def add_limit_range(self, **item):
+        self.create(limit_range(**item))
+        out_of_range = container("true", limit="1Ti", request="1")
+        wait_for(lambda: "per Container is" in self.trial(containers=[out_of_range]), what="the LimitRange")
+
     def add_quota(self, hard):
         self.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": hard}})
         wait_for(lambda: self.api.get(self.path("v1", "ResourceQuota", "team"))["status"].get("used"), what="the quota")
+        wait_for(lambda: "status unknown" not in self.trial(), what="admission to know the quota")
 
     def held_pods(self):
         return [pod for pod in self.pods() if "memoryaware.dev/tracking" in pod["metadata"].get("finalizers", ())]
