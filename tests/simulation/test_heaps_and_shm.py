@@ -52,7 +52,8 @@ def jvm(needs, outside=0, hidden=""):
     def run(pod):
         line = pod["spec"]["containers"][0].get("args", ())
         read = variable(pod, "JAVA_TOOL_OPTIONS"), hidden, *line, variable(pod, "_JAVA_OPTIONS")
-        heap = last_number(r"-Xmx(\d+)m", *read) or mi(pod)[1] // 4
+        percent = last_number(r"MaxRAMPercentage=(\d+)", *read) or 25
+        heap = last_number(r"-Xmx(\d+)m", *read) or mi(pod)[1] * percent // 100
         if min(heap, needs) + outside > mi(pod)[1]:
             return heap, oom()
         return heap, exited(1, log=JVM_FULL) if heap < needs else exited(0)
@@ -129,6 +130,8 @@ class UnderPolicy:
 both = pytest.mark.parametrize("way", [AsJobs, UnderPolicy])
 FLAG = {"args": ["-Xms128m", "-Xmx128m"]}
 WEAK_FLAG = {"env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx128m"}]}
+HALF = {"env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-XX:MaxRAMPercentage=50.0"}]}
+UNUSED_FLAG = {"env": [{"name": "MAVEN_OPTS", "value": "-Xmx3g"}]}
 NO_SPACE = exited(1, log="OSError: [Errno 28] No space left on device: '/dev/shm/batch'")
 
 
@@ -142,6 +145,10 @@ NO_SPACE = exited(1, log="OSError: [Errno 28] No space left on device: '/dev/shm
         ({}, jvm(100), [(256, 64), (512, 128)]),
         ({}, jvm(900, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 768), (2048, 1536)]),
         (WEAK_FLAG, jvm(400, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 512)]),
+        (HALF, jvm(200), [(256, 128), (512, 256)]),
+        (HALF, jvm(900), [(256, 128), (512, 256), (1024, 512), (2048, 1024)]),
+        (HALF, jvm(400, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 512)]),
+        (UNUSED_FLAG, jvm(200), [(256, 64), (512, 128), (1024, 256)]),
         ({}, fills_shm(300, NO_SPACE), [(256, 64), (512, 320)]),
         ({}, fills_shm(300, exited(1, log="Error: Page.goto: Page crashed")), [(256, 64), (512, 320)]),
         ({}, fills_shm(800, exited(135)), [(256, 64), (512, 320), (1024, 832)]),

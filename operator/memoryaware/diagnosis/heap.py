@@ -6,7 +6,8 @@ from memoryaware.api.base import Json
 from memoryaware.api.inner import JVM, NODE
 from memoryaware.api.names import SIZE_VARIABLES
 from memoryaware.api.text import clean
-from memoryaware.views.fields import MAX_TEXT, objects, strings, text
+from memoryaware.views.fields import MAX_TEXT, strings
+from memoryaware.views.heaps import places_of
 
 JVM_HEAP = re.compile(r"(?:-Xmx|-XX:MaxHeapSize=|-XX:MaxRAM=)(?P<size>[^\s\"';]+)")
 JVM_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=(?P<size>[^\s\"';]+)")
@@ -25,9 +26,6 @@ INSTEAD = {
 
 _REFERENCE = re.compile(r"\$[({]?(\w+)[)}]?")
 _NUMBER = re.compile(r"(?:0x)?[0-9][0-9a-fA-F]*[kKmMgGtT]?[bB]?")
-# A runtime obeys the last flag that it reads: these first, then its command line, then _JAVA_OPTIONS.
-_READ_FIRST = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "NODE_OPTIONS")
-_READ_LAST = "_JAVA_OPTIONS"
 
 
 def follows_limit(container_spec: Json, setting: str) -> bool:
@@ -39,15 +37,9 @@ def follows_limit(container_spec: Json, setting: str) -> bool:
 
 def fixed_flag(container_spec: Json, flag: re.Pattern[str]) -> str:
     """The flag in force, if its value is a constant. Empty if it is absent, or may follow the limit."""
-    variables = {text(each, "name"): text(each, "value") for each in objects(container_spec, "env")}
-    constants = {name: value for name, value in variables.items() if value and name not in SIZE_VARIABLES}
-    names = sorted(variables, key=lambda name: _READ_FIRST.index(name) if name in _READ_FIRST else len(_READ_FIRST))
-    parts = (
-        *(f"{name}={variables[name]}" for name in names if name != _READ_LAST),
-        *strings(container_spec, "command"),
-        *strings(container_spec, "args"),
-        variables.get(_READ_LAST, ""),
-    )
+    places = places_of(container_spec)
+    constants = {each.variable: each.text for each in places if each.text and each.variable not in SIZE_VARIABLES}
+    parts = (f"{each.variable}={each.text}" if each.variable else each.text for each in places)
     matches = list(flag.finditer(" ".join(part[: 8 * MAX_TEXT] for part in parts)))
     if not matches:
         return ""

@@ -11,7 +11,7 @@ from memoryaware.diagnosis.log_tail import Line
 from memoryaware.diagnosis.reading import Case
 from memoryaware.diagnosis.verdict import Full, Options, Remedy, Shortage, Verdict
 from memoryaware.views.container import Container
-from memoryaware.views.heaps import follows_limit, heap_flags, in_force
+from memoryaware.views.heaps import follows_limit, heap_flags, in_force, written_share
 from memoryaware.views.shm import shared_memory
 
 # Node.js prints its last collections as it gives up. The second figure is the heap that it had taken.
@@ -25,7 +25,14 @@ def full_heap(case: Case, container: Container, runtime: str, options: Options) 
     # With no limit, a heap that does not show may be as large as the node, and our variable would lower it.
     flag, limit = in_force(heap_flags(container.spec, runtime)), container.limit or case.pod_limit
     if flag is None:
-        return Full(runtime, 0, True) if limit and not follows_limit(container.spec, runtime) else None
+        # Any -Xmx in the image beats a percentage.
+        share = written_share(container.spec, runtime)
+        return (
+            Full(runtime, 0, True, share) if limit and (share or not follows_limit(container.spec, runtime)) else None
+        )
+    # Had this flag been in force, the kernel would have killed the program first.
+    if flag.may_be_unused and 0 < limit < flag.size:
+        return Full(runtime, 0, True)
     # A heap above the limit could outgrow the cap.
     fits = flag.size <= (limit or container.request)
     return Full(runtime, flag.size, flag.may_be_overruled and bool(limit)) if fits else None

@@ -18,6 +18,7 @@ from memoryaware.diagnosis.units import Unit, one_unit
 from memoryaware.diagnosis.verdict import Full, Options, Remedy, Shortage, Verdict
 from memoryaware.diagnosis.volumes import full_volume
 from memoryaware.views.container import Container
+from memoryaware.views.heaps import heap_flags
 
 _NO_HELP = "More memory would not help."
 _QUOTED = 160
@@ -163,7 +164,7 @@ def _why_useless(container: Container, hit: Hit, full: Full | None) -> str:
     ):
         return signature.advice
     for flag in signature.flags:
-        is_followed = flag in heap.RUNTIME_OF and full and full.size
+        is_followed = flag in heap.RUNTIME_OF and full and heap_flags(container.spec, full.kind)
         if not is_followed and (fixed := heap.fixed_flag(container.spec, flag)):
             instead = heap.INSTEAD.get(flag, "Raise or remove that setting.")
             return f"More memory would not help, because {fixed} fixes what it may use. {instead}"

@@ -113,6 +113,8 @@ class Full(NamedTuple):
     """In bytes; 0 if no flag shows it."""
     may_be_overruled: bool = False
     """A flag that is hidden in the image may be the one in force."""
+    share: float = 0
+    """Of the limit, if the heap is written as that."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,7 @@ _SIZE = {JVM: re.compile(r"([0-9]{1,15})([kmgt]?)"), NODE: re.compile(r"([0-9]{1
 # As in mapreduce.map.java.opts=-Xmx2g, which is for another process and often another machine.
 _PROPERTY = re.compile(r"\.\w+=(?:[\"'](?:-[^\s\"']+ )*)?$")
 _SHARE_OF_LIMIT = {JVM: ("-XX:MaxRAMPercentage", "-XX:MaxRAMFraction"), NODE: ("--max-old-space-size-percentage",)}
+_PERCENTAGE = re.compile(r"-XX:MaxRAMPercentage=([0-9]{1,2}(?:\.[0-9]{1,9})?)(?![0-9])")
 
 
 class Place(NamedTuple):
@@ -54,10 +55,15 @@ class Flag(NamedTuple):
         """By a flag on the command line of a script in the image."""
         return self.place.variable not in ("", STRONGEST_VARIABLE[JVM], _EXECUTOR_MEMORY)
 
+    @property
+    def may_be_unused(self) -> bool:
+        """It is in a variable that only some scripts pass on, such as MAVEN_OPTS."""
+        return self.may_be_overruled and self.place.variable not in _READ_FIRST
+
 
 def heap_flags(container: Json, runtime: str) -> list[Flag]:
     """Those whose value is a constant, in the order in which the runtime reads them. Empty unless the last is one."""
-    places = _places(container)
+    places = places_of(container)
     flags = list(islice(_flags(places, runtime, _is_spark_executor(container)), MAX_FLAGS + 1))
     last = in_force(flags)
     return [each for each in flags if each.size] if last and last.size and len(flags) <= MAX_FLAGS else []
@@ -78,7 +84,14 @@ def in_force(flags: Sequence[Flag]) -> Flag | None:
 def follows_limit(container: Json, runtime: str) -> bool:
     """Whether the heap is written as a share of the container's limit."""
     marks = (*SIZE_VARIABLES, *_SHARE_OF_LIMIT[runtime])
-    return any(mark in place.text for place in _places(container) for mark in marks)
+    return any(mark in place.text for place in places_of(container) for mark in marks)
+
+
+def written_share(container: Json, runtime: str) -> float:
+    """The JVM's MaxRAMPercentage as a fraction, or 0 if none shows or something else may size the heap."""
+    texts = " ".join(place.text for place in places_of(container))
+    found = _PERCENTAGE.findall(texts) if runtime == JVM and not any(name in texts for name in SIZE_VARIABLES) else ()
+    return float(found[-1]) / 100 if found else 0
 
 
 def spelled(size_mi: int, runtime: str) -> str:
@@ -97,7 +110,9 @@ def with_values(container: Json, flags: Sequence[Flag], values: Sequence[str]) -
     return changed
 
 
-def _places(container: Json) -> list[Place]:
+def places_of(container: Json) -> list[Place]:
+    """A runtime obeys the last flag that it reads, so these are in that order."""
+
     def rank(place: Place) -> int:
         order = (*_READ_FIRST, None, "", _EXECUTOR_MEMORY, STRONGEST_VARIABLE[JVM])
         return order.index(place.variable if place.variable in order else None)
