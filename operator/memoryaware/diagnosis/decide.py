@@ -91,7 +91,8 @@ def _outcome(case: Case, options: Options) -> Verdict | None:
         return interrupted
     if not (case.ended or _is_dead(case)):
         return endings.after_helpers(case)
-    return exits.probe_kill(case) or _failure(case, options) or endings.after_helpers(case) or _ending(case)
+    failure = exits.probe_kill(case) or endings.after_signal(case) or _failure(case, options)
+    return failure or endings.after_helpers(case) or _ending(case)
 
 
 def _interruption(case: Case, stopped: Verdict | None) -> Verdict | None:

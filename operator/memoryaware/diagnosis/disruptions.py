@@ -10,7 +10,7 @@ from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case, quote
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
 from memoryaware.views.container import Container
 from memoryaware.views.fields import condition, dig, integer, status_of, text
-from memoryaware.views.lifecycle import CLOCK_SLACK, MESH_PROXIES
+from memoryaware.views.lifecycle import CLOCK_SLACK, outlives_work
 
 # The kubelet's final delete moves deletionTimestamp to a moment after the containers ended.
 FINAL_DELETE_LAG = 5
@@ -93,7 +93,7 @@ def ended_first(case: Case, disruption: Disruption) -> bool:
     """The outcome was settled before the disruption began, so the disruption is not its cause."""
     if case.failures:
         return _ended_before(case, case.failures[0], disruption)
-    proxies = (each for each in case.stopped_helpers if each.name in MESH_PROXIES)
+    proxies = (each for each in case.stopped_helpers if outlives_work(each, case.lifecycle))
     return (
         case.work_is_done
         and all(_ended_before(case, each, disruption) for each in case.mains)

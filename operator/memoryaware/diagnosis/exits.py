@@ -33,6 +33,16 @@ _BUS_ERROR = re.compile(r"Bus error|\bSIGBUS\b", re.IGNORECASE)
 _OWN_PATTERN = Signature(
     Kind.VAGUE, "memory.errorPatterns", "Raise its memory limit, or make it use less.", {}, sure=False
 )
+# KubeRay's submitter prints the log of a job that runs in other pods.
+_RAY_SUBMITTER = "ray-job-submitter"
+_RAY_JOB = Signature(
+    Kind.SERVER,
+    "Ray",
+    "Look at the RayCluster's head and workers.",
+    {},
+    "relayed its Ray job's lack of memory",
+    sure=False,
+)
 # A job's own pattern overrules the rest of the catalogue: its author knows the program.
 _BEFORE_OWN_PATTERNS = (Kind.DEVICE, Kind.SHARED_MEMORY, Kind.CEILING, Kind.RUNTIME, Kind.SIGKILL)
 _READ_FROM_LOGS = (Cause.APPLICATION_ERROR, Cause.KILLED, Cause.RUNTIME_OUT_OF_MEMORY, Cause.SHARED_MEMORY_EXHAUSTED)
@@ -68,6 +78,8 @@ def _failure(case: Case, container: Container, options: Options) -> Verdict:
     verdict = verdict_for(case, container, hit, options, tail.lines) if hit else None
     if hit is None or hit.has_rival:
         verdict = verdict or short_of_stated_need(case, container, options, tail.lines)
+    if verdict and verdict.more_memory_helps and container.name == _RAY_SUBMITTER and not was_sigkilled:
+        verdict = verdict_for(case, container, Hit(_RAY_JOB, hit.line if hit else tail.lines[0]), options, tail.lines)
     if verdict and not (by_seccomp and verdict.cause is Cause.KILLED):
         return verdict
     return _application_error(case, container, tail, hit)

@@ -93,7 +93,6 @@ def _workers(engine: Engine, pod: Pod, marks: Marks) -> tuple[str, ...]:
         return tuple(lifecycle.workers(pod))
     containers = marks.container_names
     if engine.renames_worker:
-        primary = marks.annotation("primary_container_name")
-        return (primary,) if primary in containers else tuple(containers[:1])
+        return tuple(containers[:1])
     named = [name for name in containers if re.fullmatch(engine.workers, name)]
     return tuple(named or containers)

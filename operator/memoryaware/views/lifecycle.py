@@ -10,8 +10,9 @@ from typing import NamedTuple
 import orjson
 
 from memoryaware.api import names
+from memoryaware.api.base import Json
 from memoryaware.views.container import Container
-from memoryaware.views.fields import objects, text
+from memoryaware.views.fields import dig, mapping, objects, text
 from memoryaware.views.pod import Pod
 
 # The names that the meshes' injectors give their containers. A plain "envoy" could be the work itself.
@@ -19,7 +20,11 @@ MESH_PROXIES = frozenset({"istio-proxy", "linkerd-proxy", "consul-dataplane", "e
 # Times have whole seconds, and the node's clock is not the API server's.
 CLOCK_SLACK = 1
 
+# The exit codes of SIGKILL and SIGTERM.
+SIGNALLED = (137, 143)
+
 _ARGO_HELPERS = ("wait", "supervisor")
+_FLYTE_PRIMARY = "primary_container_name"
 
 
 class Lifecycle(NamedTuple):
@@ -33,6 +38,10 @@ class Lifecycle(NamedTuple):
     """The work never ends by itself, or the engine does not wait for that. It deletes the pod."""
     deletion_code: int | None = None
     """What a worker usually exits with on that deletion, if not 0 or 143."""
+    is_signalled: bool = False
+    """The work never ends by itself. The engine signals its containers, and leaves the pod."""
+    leaves_helpers: bool = False
+    """The engine looks only at the workers. The others run on until the pod is deleted."""
 
 
 def _labelled(*keys: str) -> Callable[[Pod], bool]:
@@ -51,28 +60,43 @@ def _names(holder: object) -> list[str]:
     return [text(each, "name") for each in objects(holder, "containers")]
 
 
-def _argo_workers(pod: Pod) -> list[str]:
-    """A sidecar can have any name, so only the template tells it from a member of a containerSet."""
-    names = [name for name in _names(pod.spec) if name not in _ARGO_HELPERS and name not in MESH_PROXIES]
-    if len(names) <= 1:
-        return names
+def _argo_template(pod: Pod) -> Json | None:
+    """None if Argo has moved it to a ConfigMap, as it does with a large one."""
     specs = (*objects(pod.spec, "initContainers"), *objects(pod.spec, "containers"))
     variables = (variable for each in specs for variable in objects(each, "env"))
     written = next((each.get("value") for each in variables if each.get("name") == "ARGO_TEMPLATE"), "{}")
     try:
-        members = _names(orjson.loads(written or "").get("containerSet")) or ["main"]
-    except (ValueError, AttributeError):
-        return names  # Argo moves a large template to a ConfigMap
+        return mapping(orjson.loads(written or ""))
+    except ValueError:
+        return None
+
+
+def _argo_workers(pod: Pod) -> list[str]:
+    """A sidecar can have any name, so only the template tells it from a member of a containerSet."""
+    names = [name for name in _names(pod.spec) if name not in _ARGO_HELPERS and name not in MESH_PROXIES]
+    if len(names) <= 1 or (template := _argo_template(pod)) is None:
+        return names
+    members = _names(template.get("containerSet")) or ["main"]
     return [name for name in names if name in members] or names
 
 
+def _flyte_workers(pod: Pod) -> list[str]:
+    return [name for name in _names(pod.spec) if name == pod.annotations.get(_FLYTE_PRIMARY)]
+
+
+_ARGO = Lifecycle(
+    "Argo",
+    _labelled("workflows.argoproj.io/workflow"),
+    _argo_workers,
+    stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in SIGNALLED,
+)
+
 LIFECYCLES = (
-    Lifecycle(
-        "Argo",
-        _labelled("workflows.argoproj.io/workflow"),
-        _argo_workers,
-        stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in (137, 143),
+    _ARGO._replace(
+        recognises=lambda pod: _ARGO.recognises(pod) and dig(_argo_template(pod), "daemon") is True, is_signalled=True
     ),
+    _ARGO,
+    Lifecycle("Flyte", _labelled(_FLYTE_PRIMARY), _flyte_workers, leaves_helpers=True),
     # It restarts each sidecar with an image that does nothing. There its command may fail, not start, or even run on.
     Lifecycle(
         "Tekton",
@@ -100,6 +124,11 @@ def lifecycle_of(pod: Pod) -> Lifecycle | None:
     return None if any(each.is_batch_job or each.is_memory_aware_job for each in pod.owners) else lifecycle
 
 
+def outlives_work(helper: Container, lifecycle: Lifecycle | None) -> bool:
+    """Nothing tells it that the work is over, so Airflow and others delete the pod to end it."""
+    return helper.name in MESH_PROXIES or bool(lifecycle and lifecycle.leaves_helpers)
+
+
 def stopped_helpers(pod: Pod, lifecycle: Lifecycle | None) -> list[Container]:
     """The helpers that were stopped because the work was over. How they ended says nothing about the work."""
     named = lifecycle.workers(pod) if lifecycle else [each.name for each in pod.mains if each.name not in MESH_PROXIES]
@@ -109,9 +138,8 @@ def stopped_helpers(pod: Pod, lifecycle: Lifecycle | None) -> list[Container]:
     last = max(end.at or 0 for end in ends if end)
 
     def is_stopped(helper: Container) -> bool:
-        # A proxy outlives the work, so Airflow and others delete the pod to end it.
-        is_proxy_over = helper.name in MESH_PROXIES and (pod.terminating or (helper.terminated and helper.failed))
-        return bool(is_proxy_over or (lifecycle and lifecycle.stopped(helper)))
+        is_over = outlives_work(helper, lifecycle) and (pod.terminating or (helper.terminated and helper.failed))
+        return bool(is_over or (lifecycle and lifecycle.stopped(helper)))
 
     return [
         each

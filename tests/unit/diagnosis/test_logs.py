@@ -85,6 +85,24 @@ def test_a_fixed_heap_is_not_grown(spec, fixed):
     assert fixed in verdict.advice
 
 
+@pytest.mark.parametrize(
+    ("log", "code", "cause", "grows"),
+    [
+        ("MemoryError: Unable to allocate 6.00 GiB for an array", 1, "ApplicationError", False),
+        ("torch.OutOfMemoryError: CUDA out of memory", 1, "GPUOutOfMemory", False),
+        ("Job submission server address: http://head:8265", 137, "Killed", True),
+    ],
+)
+def test_a_ray_submitter_is_grown_only_for_its_own_kill(log, code, cause, grows):
+    body = logged(log)
+    (status,) = body["status"]["containerStatuses"]
+    status["name"] = body["spec"]["containers"][0]["name"] = "ray-job-submitter"
+    status["state"]["terminated"]["exitCode"] = code
+    verdict = diagnose(seen(body))
+    assert (verdict.cause, verdict.more_memory_helps) == (cause, grows)
+    assert ("head and workers" in verdict.advice) == (cause == "ApplicationError")
+
+
 def test_an_allocation_is_a_floor_until_it_passes_the_cap():
     evidence = seen(logged("MemoryError: Unable to allocate 6.00 GiB for an array"))
     assert diagnose(evidence, Options(cap=8 * GI)).shortages == (Shortage("main", 6 * GI),)

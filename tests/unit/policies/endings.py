@@ -48,6 +48,14 @@ def argo(main, other, name="db", **more):
     return ended(shapes.argo, "Failed", {"main": main, name: other}, **more)
 
 
+def daemon(main, **more):
+    return ended(shapes.argo, "Failed", {"main": main}, template=json.dumps({"daemon": True}), **more)
+
+
+def flyte(primary, helper, phase="Failed", deletion=None):
+    return ended(shapes.flyte_1, phase, {"f0-n3-0": primary, "logger": helper}, deletion)
+
+
 def tekton(step, sidecar, phase="Failed", last=None):
     body = ended(shapes.tekton, phase, {"step-link": step, "sidecar-db": sidecar})
     body["status"]["containerStatuses"][-1]["lastState"] = last or {}
@@ -122,6 +130,22 @@ ENDINGS = {
     "argo: wait killed": (argo(OK, later(137), "wait"), (), "Killed", "wait"),
     "argo: OOM kill": (argo(oom(), later(137)), (), "OOMKilled", "main"),
     "argo: the step's own error": (argo(exited(1), exited(137)), (), "ApplicationError", "main"),
+    "argo: daemon terminated": (daemon(exited(143)), (), "Completed", None),
+    "argo: daemon killed after its grace period": (daemon(exited(137)), (), "Completed", None),
+    "argo: daemon's OOM kill": (daemon(oom()), (), "OOMKilled", "main"),
+    "argo: daemon's own error": (daemon(exited(1)), (), "ApplicationError", "main"),
+    "argo: daemon preempted": (daemon(later(143), conditions=PREEMPTED), (), "Disrupted", None),
+    "argo: a step that is no daemon": (argo(exited(143), exited(143)), (), "ApplicationError", "main"),
+    "flyte: deleted while a sidecar runs": (
+        flyte(OK, RUNNING, "Running", deleted(END + 20, 30)),
+        (),
+        "Completed",
+        None,
+    ),
+    "flyte: sidecar killed": (flyte(OK, later(137, 50), deletion=deleted(END + 20, 30)), (), "Completed", None),
+    "flyte: deleted during the work": (flyte(OK, later(143), deletion=deleted(END - 2, 30)), (), "Disrupted", None),
+    "flyte: sidecar killed during the work": (flyte(OK, later(137, -60)), (), "Killed", "logger"),
+    "flyte: OOM kill": (flyte(oom(), later(143, 25), deletion=deleted(END + 20, 30)), (), "OOMKilled", "f0-n3-0"),
     "tekton: sidecar killed": (tekton(OK, later(137)), (), "Completed", None),
     "tekton: sidecar cannot start as nop": (tekton(OK, NO_COMMAND), (), "Completed", None),
     "tekton: sidecar stuck as nop": (tekton(OK, waiting("CreateContainerError"), "Running"), (), "Completed", None),
