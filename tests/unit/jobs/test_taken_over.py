@@ -19,7 +19,9 @@ from memoryaware.views.batch_job import annotation_for
 from memoryaware.views.job import JobView
 from support.deciding import LIVE, NEW, NOW, context, ended, ledger, pod, pods, size, verdict
 from support.manifests import as_batch_job, container, job
-from support.planned import planned
+from support.planned import node, planned
+from unit.jobs.test_real_clusters import refuse
+from unit.policies.test_other_sizes import SIZED
 
 
 def both(manifest=None, **surroundings):
@@ -104,6 +106,35 @@ def test_at_its_ceiling_it_keeps_its_own_retries():
         limits.append(run.limit())
         run.oom().wait(700)
     assert limits == ["512Mi", "1Gi", "1Gi", "1Gi"] and run.status["reason"] == "MemoryCapReached"
+
+
+@pytest.mark.parametrize(
+    ("written", "retries", "limits"),
+    [("512Mi", 2, ["512Mi"] * 3), ("256Mi", 1, ["256Mi", "512Mi", "512Mi"]), ("512Mi", 0, ["512Mi"])],
+)
+def test_on_a_node_that_it_fills_it_keeps_its_own_retries(written, retries, limits):
+    _, run = taken_over(container("", written), backoffLimit=retries)
+    run.surroundings["nodes"], ran = {"node": node(memory="512Mi")}, []
+    for _ in range(20):
+        if run.live and run.limit() == "1Gi":
+            refuse(run.live[0], "0/1 nodes are available: 1 Insufficient memory.")
+            run.settle()
+        elif run.live:
+            ran.append(run.limit())
+            run.oom()
+        run.wait(700)
+    assert ran == limits and run.status["reason"] == "MemoryCapReached"
+    assert "the largest node" in run.status["message"]
+
+
+def test_a_size_that_a_vertical_autoscaler_sets_is_left_to_it():
+    _, run = taken_over(container("", "256Mi"), backoffLimit=1)
+    limits = []
+    while run.live:
+        limits.append(run.limit())
+        run.live[0]["metadata"]["annotations"]["vpaUpdates"] = SIZED
+        run.oom().wait(700)
+    assert limits == ["256Mi", "256Mi"] and run.status["message"].count('VerticalPodAutoscaler "etl-vpa"') == 1
 
 
 @pytest.mark.parametrize(("reason", "is_stopped"), [("Error", False), ("OOMKilled", True)])

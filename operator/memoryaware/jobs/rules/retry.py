@@ -15,6 +15,7 @@ from memoryaware.jobs.rules.learning import lessons_for, memory_of, shared_lesso
 from memoryaware.jobs.rules.pod_failure import Match, match_failure
 from memoryaware.jobs.stops import Why
 from memoryaware.memory import Growth, Step, after_failure
+from memoryaware.memory.fitting import fit, is_above
 from memoryaware.memory.sentences import describe_certainty, describe_change
 
 # As in a Job.
@@ -25,7 +26,7 @@ LONGEST_DELAY_SECONDS = 600
 def decide_retry(context: Context, tally: Tally, task: Task, ended: Ended, ceilings: Ceilings) -> Retry:
     verdict, policy = ended.verdict, context.spec.pod_failure_policy
     if ended.stopped not in (None, Why.DEAD):
-        return _after_our_stop(context, task, ended)
+        return _after_our_stop(context, tally, task, ended)
     if context.job.is_taken_over and (retry := _by_the_jobs_own_rules(context, tally, task, ended)):
         return retry
     growth = _growth(context, tally, task, ended, ceilings)
@@ -75,11 +76,13 @@ def _at_the_same_size(context: Context, tally: Tally, task: Task, ended: Ended, 
 
 def _growth(context: Context, tally: Tally, task: Task, ended: Ended, ceilings: Ceilings) -> Growth:
     memory = memory_of(context, ended.index, task, ended.size)
+    if ended.pod.vertical_autoscaler:
+        memory = memory._replace(work=memory.work._replace(parts=frozenset()))
     lessons = lessons_for(context, shared_lessons(context, tally), memory.work)
     return after_failure(memory, ended.verdict, lessons, context.sizing(ceilings))
 
 
-def _after_our_stop(context: Context, task: Task, ended: Ended) -> Retry:
+def _after_our_stop(context: Context, tally: Tally, task: Task, ended: Ended) -> Retry:
     verdict = ended.verdict
     if ended.stopped is Why.TOO_LARGE and is_unproven(context, task):
         as_written = again(task, skips_backoff=True)._replace(
@@ -89,7 +92,9 @@ def _after_our_stop(context: Context, task: Task, ended: Ended) -> Retry:
         return Retry(as_written, lead, " as written", no_larger_node=verdict.cause is Cause.NO_NODE_FITS)
     if ended.stopped is Why.TOO_LARGE:
         held = again(task, skips_backoff=True)._replace(held_to_node=True, blocked_since=0, blocked_for=0)
-        return Retry(held, "No larger node came, so the largest node is now its ceiling.", no_larger_node=True)
+        lead = "No larger node came, so the largest node is now its ceiling."
+        own = _own_retry_on_a_filled_node(context, tally, held, ended) if context.job.is_taken_over else None
+        return (own or Retry(held, ""))._replace(lead=lead, no_larger_node=True)
     if ended.stopped is Why.OVER_QUOTA:
         return Retry(again(task, skips_backoff=True), "That quota is now its ceiling.")
     if ended.stopped is Why.BLOCKED:
@@ -102,10 +107,23 @@ def _after_our_stop(context: Context, task: Task, ended: Ended) -> Retry:
     return Retry(again(task, skips_backoff=True), "")
 
 
+def _own_retry_on_a_filled_node(context: Context, tally: Tally, held: Task, ended: Ended) -> Retry | None:
+    """The size that it outgrew was all that the node allows. None if there is more, or the Job has no retry left."""
+    ceilings = context.ceilings(held.held_to_node)
+    if not (ceilings and held.size and held.too_small) or fit(held.too_small, held.size, ceilings).grew:
+        return None
+    written = written_size(context, ended.index)
+    outgrown = written if is_above(held.too_small, written) else None
+    own = _by_backoff(context, tally, held._replace(size=held.too_small, too_small=outgrown), ended, "")
+    return None if own.task.finished else own
+
+
 def _for_memory(context: Context, tally: Tally, task: Task, ended: Ended, growth: Growth) -> Retry:
     if growth.step is Step.NOT_OURS:
-        advice = "A webhook injects that container, so it cannot be grown from here: raise its limit in the injector."
-        return _by_backoff(context, tally, task, ended, advice)
+        injected = "A webhook injects that container, so it cannot be grown from here: raise its limit in the injector."
+        return _by_backoff(
+            context, tally, task, ended, ended.verdict.advice if ended.pod.vertical_autoscaler else injected
+        )
     if growth.step is Step.NODE_WAS_SHORT:
         return _rerun(context, task, ended)
     if growth.step is Step.AT_CEILING and task.held_to_node and context.may_autoscale:
