@@ -341,6 +341,21 @@ def test_another_command_or_a_new_cronjob_starts_afresh_and_a_new_tag_does_not(f
     assert first_limits(work, 1, **fields) == [limit]
 
 
+@pytest.mark.parametrize(("edited", "limits"), [("", [100, 200]), ("load", [100, 100]), ("main", [100, 100])])
+def test_a_later_container_starts_afresh_when_its_command_or_the_first_ones_changes(edited, limits):
+    def run(name, changed=""):
+        containers = [container(each, "100Mi", args=["new"] * (each == changed)) for each in ("main", "load")]
+        return job_pod(name, None, "etl", *containers)
+
+    space = Namespace(job=JobFacts("etl", retries=3))
+    killed = space.ended(run("first"), exited(0))
+    killed["status"]["phase"] = "Failed"
+    killed["status"]["containerStatuses"] = [{"name": "main", "state": exited(0)}, {"name": "load", "state": oom()}]
+    space.record(killed)
+    admitted = space.admit(run("second", edited))["spec"]["containers"]
+    assert [each["resources"]["limits"]["memory"] for each in admitted] == [f"{each}Mi" for each in limits]
+
+
 @settings(max_examples=20)
 @given(st.booleans(), st.lists(st.integers(1, 1024), min_size=1, max_size=25))
 def test_a_job_that_fits_its_limit_and_names_a_profile_is_never_killed(peaks, needs):

@@ -12,6 +12,7 @@ from memoryaware.diagnosis import Verdict
 from memoryaware.diagnosis.wants import Findings
 from memoryaware.memory import Sampled
 from memoryaware.memory.caution import Neighbours
+from memoryaware.memory.task import Definition
 from memoryaware.views.job import JobView
 from memoryaware.views.job_pod import PodView
 
@@ -55,7 +56,7 @@ class Snapshot:
     neighbours: Neighbours = field(default_factory=Neighbours)
     profile: ProfileStatus | None = None
     profile_problem: str = ""
-    definition: str = ""
+    definition: Definition = ()
     """For a Job that a policy took over: a digest of what makes it the same work as in earlier runs."""
     keeps_history: bool = False
     """Its attempts go into a workload's 30-day history, since it names a profile or runs under a policy."""

@@ -139,7 +139,7 @@ def _of_parts(task: TaskMemory, figures: Measured) -> dict[str, Observation]:
             seconds=figures.seconds,
             input_size=work.input_size,
             has_own_memory=work.has_own_memory(part),
-            work=work.digest(written),
+            work=work.digest(part, written),
         )
         for part, written in work.learned_parts().items()
         if part in amounts

@@ -71,7 +71,7 @@ Lessons = Mapping[str, PartLessons]
 def recall(work: Work, histories: Mapping[str, History]) -> Lessons:
     """From the workload's histories, by container."""
     return {
-        part: PartLessons(past_of(history, work.digest(written)))
+        part: PartLessons(past_of(history, work.digest(part, written)))
         for part, written in work.learned_parts().items()
         if (history := histories.get(work.key_of(part)))
     }
@@ -84,7 +84,7 @@ def with_own_past(lessons: Lessons, work: Work, profile: ProfileStatus) -> Lesso
     own = {
         part: lessons.get(part, PartLessons(Past()))._replace(own=_own_past(need))
         for part, written in work.learned_parts().items()
-        if (need := need_of(profile, work.name, work.key_of(part), work.digest(written)))
+        if (need := need_of(profile, work.name, work.key_of(part), work.digest(part, written)))
     }
     return {**lessons, **own} if own else lessons
 

@@ -138,7 +138,7 @@ def record(profile: ProfileStatus, source: str, update: Update) -> ProfileStatus
 
 def for_work(histories: Mapping[str, History], work: Work) -> dict[str, History]:
     """With `work` as the latest. A pod that teaches nothing still shows that its work was rewritten."""
-    digests = {work.key_of(part): work.digest(written) for part, written in work.learned_parts().items()}
+    digests = {work.key_of(part): work.digest(part, written) for part, written in work.learned_parts().items()}
     return {key: with_work(history, digests.get(key)) for key, history in histories.items()}
 
 

@@ -18,6 +18,9 @@ _MAX_PARTS = 8
 # Some engines give their worker another name in every pod. It is remembered under this one.
 RENAMED_WORKER = "main"
 
+# Each container with a digest of its fixed command. The first stands for the whole pod too.
+Definition = tuple[tuple[str, str], ...]
+
 
 @dataclass(frozen=True, slots=True)
 class Sizing:
@@ -39,8 +42,8 @@ class Work(NamedTuple):
     """Those whose size we may change."""
     workers: frozenset[str]
     """The containers that do the work. They grow when all that is known is that the pod ran short."""
-    definition: str = ""
-    """A digest of what else makes it the same work in another run, such as a fixed command."""
+    definition: Definition = ()
+    """What else makes it the same work in another run."""
     has_siblings: bool = False
     """Its runs have several tasks, so one task's need says little about the next."""
     number: int = 0
@@ -83,9 +86,10 @@ class Work(NamedTuple):
             [each for each in parts if each[0] in self.parts and (each[1].limit or each[0] in unlimited)][-_MAX_PARTS:]
         )
 
-    def digest(self, written: Amounts) -> str:
+    def digest(self, part: str, written: Amounts) -> str:
         """Marks what is learned of a part. Once the work is written differently, those lessons no longer apply."""
-        return _digest(self.definition, written)
+        first = self.definition[0][1] if self.definition else ""
+        return _digest(first + dict(self.definition[1:]).get(part, ""), written)
 
 
 @lru_cache(maxsize=1024)

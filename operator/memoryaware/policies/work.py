@@ -2,15 +2,16 @@
 
 from memoryaware.api.causes import read_cause
 from memoryaware.api.policy_record import PolicyRecord
-from memoryaware.api.size import Size
+from memoryaware.api.size import Size, containers_of
 from memoryaware.memory import Lessons, Sizing, TaskMemory, Work, recall_profile, without_inner
 from memoryaware.memory.ceilings import NamespaceRules
 from memoryaware.memory.fitting import parts_of
+from memoryaware.memory.task import Definition
 from memoryaware.policies.engines import CRON_JOB, JOB
 from memoryaware.policies.identity import Identity
 from memoryaware.policies.marks import digest
 from memoryaware.policies.policies import JobFacts, Subject
-from memoryaware.views.fields import objects, strings
+from memoryaware.views.fields import strings, text
 from memoryaware.views.pod import Pod
 from memoryaware.views.raised import applied_to, inner_of, raised_of, size_as_written, size_outgrown
 
@@ -44,14 +45,16 @@ def work_for(pod: Pod, identity: Identity, job: JobFacts | None, written: Size, 
     )
 
 
-def definition_of(pod: Pod, identity: Identity, job: JobFacts | None) -> str:
+def definition_of(pod: Pod, identity: Identity, job: JobFacts | None) -> Definition:
     """A Job's command is fixed, unlike an engine's. Whoever names a profile says that its pods do the same work."""
     if identity.engine not in (JOB, CRON_JOB) or identity.is_named:
-        return ""
+        return ()
     written = without_inner(pod.spec, applied_to(pod))
-    workers = (each for each in objects(written, "containers") if each.get("name") in identity.workers[:1])
-    return digest(
-        [(strings(each, "command"), strings(each, "args")) for each in workers], job.cron_job_uid if job else ""
+    containers = sorted(containers_of(written), key=lambda each: each[0].get("name") not in identity.workers[:1])
+    cron_job = job.cron_job_uid if job else ""
+    return tuple(
+        (text(each, "name"), digest([(strings(each, "command"), strings(each, "args"))], cron_job))
+        for each, _ in containers
     )
 
 

@@ -84,7 +84,9 @@ def test_a_saved_profile_keeps_its_history_through_a_write_and_still_gives_its_s
     assert holds(profile.to_json(), saved)
     assert first_size(task, recall_profile(task, profile), sizing()).size == size(limit)
     later = record(
-        profile, "next", Update(0, [success(limit, work=task.digest(Amounts(32 * MI, 32 * MI)))], task, sizing())
+        profile,
+        "next",
+        Update(0, [success(limit, work=task.digest("main", Amounts(32 * MI, 32 * MI)))], task, sizing()),
     )
     assert holds(later.histories["main"].to_json()["deaths"], saved["containers"][0]["history"]["deaths"])
     assert later.runs == profile.runs + 1 and first_size(task, recall_profile(task, later), sizing()).size == size(

@@ -188,7 +188,7 @@ class Builder:
         ended = ended_pod(pod, verdict, self._now, written=placed.written, sampled=placed.sampled)
         work = work_for(pod, placed.identity, None, ended.written or ended.size, has_siblings=False)
         # Prometheus keeps no commands, so with it they cannot tell one kind of work from another.
-        work = work._replace(definition="") if self._past else work
+        work = work._replace(definition=()) if self._past else work
         if is_recorded:
             # The operator may have had no peak for it.
             self._learn(workload, work, ended, verdict, placed)

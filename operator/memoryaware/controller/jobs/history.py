@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memoryaware.api import names
 from memoryaware.api.base import Json
 from memoryaware.api.timestamps import format_time
+from memoryaware.memory.task import Definition
 from memoryaware.policies.identity import Identity, identify, is_ignored
 from memoryaware.policies.job_identity import identify_job, template_pod
 from memoryaware.policies.policies import Policy, job_facts, policy_for
@@ -21,7 +22,7 @@ class HistoryTarget(NamedTuple):
     identity: Identity
     policy: str = ""
     """The policy that asks for the history. Empty if the job's author named the profile."""
-    definition: str = ""
+    definition: Definition = ()
 
 
 def history_target(job: JobView, batch_job: Json | None, policies: Sequence[Policy]) -> HistoryTarget | None:
@@ -34,7 +35,7 @@ def history_target(job: JobView, batch_job: Json | None, policies: Sequence[Poli
     if text(body, "spec", "memory", "profile"):
         is_named_by_policy = identity.profile == identify(pod, cron_job=cron_job).profile
         manager = text(batch_job, "metadata", "labels", names.POLICY_LABEL) if is_named_by_policy else ""
-        return HistoryTarget(identity, manager, definition_of(pod, identity, facts) if manager else "")
+        return HistoryTarget(identity, manager, definition_of(pod, identity, facts) if manager else ())
     policy = policy_for(policies, pod.labels, identity.workload)
     return HistoryTarget(identity, policy.name) if policy and not is_ignored(pod) else None
 

@@ -191,7 +191,7 @@ class JobReconciler:
             neighbours=related.neighbours(job.namespace) if profile else Neighbours(),
             profile=profile,
             profile_problem=problem,
-            definition=target.definition if target else "",
+            definition=target.definition if target else (),
             keeps_history=state.keeps_history,
             samples=related.samples,
             last_batch_added=max(state.last_batch_added, last_batch_added(history, job.uid)) if history else 0,
