@@ -40,7 +40,7 @@ def test_the_cause_outlasts_pods_and_events(site):
     written = space.create(cron_job("lasting", short, backoffLimit=0))
     site.manage.create(cron_job("lasting", short, backoffLimit=0))
     failed, managed = run_now(space, "lasting"), run_now(site.manage, "lasting")
-    dated = space.run(plain_job("backup-20270115", short, backoffLimit=0))
+    dated = space.run(plain_job(f"{'backup-' * 7}db-20270115", short, backoffLimit=0), unique=False)
     late = space.run(plain_job("late", FOR_EVER, activeDeadlineSeconds=3))
     failed.fail()
     line = "TIME OOMKilled at 32Mi; its next run gets 64Mi"
@@ -64,8 +64,9 @@ def test_the_cause_outlasts_pods_and_events(site):
     space.kubectl("delete", "job", dated.name, "--cascade=foreground")
     wait_for(
         lambda: "OOMKilled" in space.kubectl("maj", "explain", f"job/{dated.name}", check=False).stdout,
-        what="the history of a Job whose name ends in a date",
+        what="the history of a Job whose name ends in a date, and is cut in its pods' names",
     )
+    assert "OOMKilled" not in space.kubectl("maj", "explain", "job/backup", check=False).stdout
 
     again = run_now(space, "lasting")
     again.succeed()

@@ -514,6 +514,10 @@ spec:
                           description: What happened, with its numbers.
                           maxLength: 400
                           type: string
+                        job:
+                          description: The name of its Job, if it had one.
+                          maxLength: 63
+                          type: string
                     maxItems: 5
                     type: array
                   peaksFrom:

@@ -61,6 +61,7 @@ def failure_of(ended: EndedPod) -> RecentFailure:
         pod=clean(ended.name, 253),
         cause=str(ended.cause),
         message=clean(ended.message, MAX_MESSAGE),
+        job=clean(ended.job, 63) or None,
     )
 
 

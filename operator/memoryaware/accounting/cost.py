@@ -34,6 +34,7 @@ class EndedPod:
     false_success: bool = False
     rescued: bool = False
     peaks_from: str = AGENT
+    job: str = ""
 
     @property
     def failed(self) -> bool:
@@ -75,6 +76,7 @@ def ended_pod(
     peaks, source = peaks_of(pod, seconds, sampled)
     return EndedPod(
         name=pod.name,
+        job=pod.job_name,
         finished_at=finished_at,
         seconds=seconds,
         cause=verdict.cause,

@@ -67,6 +67,8 @@ class RecentFailure(Model):
     """What happened."""
     message: str = Field(max_length=MAX_MESSAGE)
     """What happened, with its numbers."""
+    job: str | None = Field(default=None, max_length=63)
+    """The name of its Job, if it had one."""
 
 
 class WrittenSize(Model):

@@ -111,18 +111,18 @@ class Historian:
         cron_job = await self._get(CRON_JOBS, owner, "CronJobs") if owner else None
         following = run_of(cron_job) if cron_job else job or own
         workload = f"cronjob/{owner}" if owner else f"job/{name}"
-        story = await self._story(f"job/{name}", job or own, following, cron_job, workload, f"{name}-")
+        story = await self._story(f"job/{name}", job or own, following, cron_job, workload, name)
         attempts = tuple(_attempts_of(own))
         return story._replace(failures=attempts) if story and attempts else story
 
     async def _story(
-        self, subject: str, body: Json | None, job: Json | None, cron_job: Json | None, workload: str, prefix: str
+        self, subject: str, body: Json | None, job: Json | None, cron_job: Json | None, workload: str, run: str
     ) -> Story | None:
-        """`job` is like the next run. Without it, the profile can only be found by the workload's name."""
-        name = _profile_of(job) if job else await self._profile_with(prefix) or profile_name(workload)
+        """`job` is like the next run. `run` names the one Job whose failures are wanted, or is empty for all."""
+        name = _profile_of(job) if job else await self._profile_with(run) or profile_name(workload)
         profile = await self._profile(name)
         recorded = profile.activity.failures if profile.activity else ()
-        failures = tuple(each for each in recorded if each.pod.startswith(prefix))
+        failures = tuple(each for each in recorded if not run or _is_of_job(run, each.job, each.pod))
         if body is None and not failures:
             return None
         if job is None or _sizes_itself(job):
@@ -164,10 +164,11 @@ class Historian:
         limit_ranges = await self._list(LIMIT_RANGES, "LimitRanges")
         return Bounds(limit_ranges, quotas, lambda _: capacity.largest if capacity else None, neighbours)
 
-    async def _profile_with(self, prefix: str) -> str:
+    async def _profile_with(self, job: str) -> str:
         """The one that remembers a failed pod of a Job. That of a generated name cannot be worked out from it."""
-        for each in await self._list(PROFILES, "the history") if prefix else ():
-            if any(text(one, "pod").startswith(prefix) for one in objects(each, "status", "activity", "failures")):
+        for each in await self._list(PROFILES, "the history") if job else ():
+            failures = objects(each, "status", "activity", "failures")
+            if any(_is_of_job(job, text(one, "job"), text(one, "pod")) for one in failures):
                 return text(each, "metadata", "name")
         return ""
 
@@ -191,6 +192,11 @@ class Historian:
         if found is None:
             self._denied.add(what)
         return found or []
+
+
+def _is_of_job(name: str, recorded: str | None, pod: str) -> bool:
+    """A failure that 0.2.0 stored has only its pod's name: the Job's, perhaps an index or attempt, and a suffix."""
+    return recorded == name if recorded else re.fullmatch(rf"{re.escape(name)}(-\d+)*-\w+", pod) is not None
 
 
 def _sizes_itself(job: Json) -> bool:

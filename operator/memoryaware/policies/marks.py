@@ -78,8 +78,7 @@ class Marks:
 
     @property
     def job_name(self) -> str:
-        """Labels keep it after a Job was deleted without its pods."""
-        return self._job.name if self._job else self.label(names.BATCH_JOB_NAME_LABELS[0])
+        return self._pod.job_name
 
     @property
     def owner_uid(self) -> str:

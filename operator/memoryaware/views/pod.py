@@ -148,6 +148,12 @@ class Pod:
         return {name: each.peak for name, each in self.report.containers.items() if each.peak} if self.report else {}
 
     @property
+    def job_name(self) -> str:
+        """Labels keep it after a Job was deleted without its pods."""
+        owner = next((each.name for each in self.owners if each.is_batch_job), "")
+        return owner or text(self.labels, names.BATCH_JOB_NAME_LABELS[0])
+
+    @property
     def vertical_autoscaler(self) -> str:
         """The name of the VerticalPodAutoscaler that set its memory, if one did."""
         found = _VPA_SET_MEMORY.match(text(self.annotations, "vpaUpdates"))

@@ -27,6 +27,7 @@ def cost_of(context: Context, task: Task, ended: Ended, outcome: Outcome) -> End
     peaks, source = peaks_of(ended.pod, ended.seconds, context.snapshot.samples.get(ended.pod.uid))
     return EndedPod(
         name=ended.pod.name,
+        job=ended.pod.job_name,
         # As the report dates it, which is how it knows that a pod is already in the history.
         finished_at=end_of(ended.pod, context.now),
         seconds=ended.seconds,
