@@ -112,6 +112,17 @@ def test_explain_takes_any_pod_with_whatever_rights_there_are(space, tmp_path):
     assert denied.startswith("error: no permission: ")
 
 
+def test_explain_names_the_quota_that_refuses_a_jobs_pods(own_space):
+    space = own_space()
+    space.add_quota({"limits.memory": "16Mi"})
+    refused = space.run(as_batch_job(job("true")))
+    refused.wait_for_event("FailedCreate")
+    for subject in ([f"job/{refused.name}"], []):
+        (entry,) = json.loads(maj(space, "explain", *subject, "-o", "json").stdout)
+        assert (entry["pod"], entry["cause"]) == (f"job/{refused.name}", "PolicyRefused")
+        assert 'ResourceQuota "team"' in entry["message"]
+
+
 def _pod_reader(space):
     """The kubeconfig of an account that may only get pods. Its context names the namespace."""
     rbac, named = "rbac.authorization.k8s.io", {"metadata": {"name": "pod-reader"}}

@@ -13,6 +13,7 @@ from memoryaware.api.base import Json
 from memoryaware.api.text import count_of
 from memoryaware.cli.errors import CliError
 from memoryaware.cli.explain import WORKLOAD_POD_LABEL, Finding, Scene, job_uid_of, key_of, render
+from memoryaware.cli.explain_refusal import refusal_of
 from memoryaware.cli.explain_workload import Historian, Story
 from memoryaware.cli.session import Session, Target, if_allowed, is_job_kind, run, slim, split_name
 from memoryaware.cli.terminal import note
@@ -85,11 +86,13 @@ async def explain_pods(
         await inquiry.add_named(argument)
     if all_namespaces:
         await inquiry.add_if_wrong(None, selector or "")
+        if not selector:
+            await inquiry.add_refused_jobs(None)
     elif selector is not None:
         if not await inquiry.add_matching(selector):
             raise CliError(f'no pods in namespace "{session.namespace}" match "{selector}"')
     elif not arguments:
-        await inquiry.add_if_wrong(session.namespace)
+        await inquiry.add_named(f"namespace/{session.namespace}")
     findings = await inquiry.findings(log)
     if inquiry.denied:
         note(f"note: judged without {' or '.join(sorted(inquiry.denied))}, which you may not read")
@@ -107,6 +110,7 @@ class _Inquiry:
         self._capacities: dict[str, Capacity] = {}
         # These pods are listed even if nothing is wrong with them.
         self._asked_for: set[tuple[str, str]] = set()
+        self._refused: dict[tuple[str, str], Finding] = {}
         self.denied: set[str] = set()
         self.examined = 0
         self.stories: list[Story] = []
@@ -118,8 +122,10 @@ class _Inquiry:
             self._tell(await self._historian.of_cron_job(name), await self._add_cron_job(name), f'CronJob "{name}"')
         elif kind in _NAMESPACE_KINDS:
             await self.add_if_wrong(name)
+            await self.add_refused_jobs(name)
         elif is_job_kind(kind):
             self._tell(await self._historian.of_job(name), await self.add_matching(f"job-name={name}"), f'job "{name}"')
+            await self.add_refused_jobs(self._namespace, {name})
         elif kind not in ("", "po", "pod", "pods"):
             raise CliError(f'"{argument}" cannot be explained: give POD, job/NAME, cronjob/NAME or namespace/NAME')
         elif pod := await self._client.get(PODS, self._namespace, name):
@@ -163,6 +169,19 @@ class _Inquiry:
                 if unready or any(needs(pod, now)) or self._scene.finding(pod, now, None).is_wrong:
                     self._add(pod, asked_for=False)
 
+    async def add_refused_jobs(self, namespace: str | None, only: set[str] | None = None) -> None:
+        """Of many, those that were refused last."""
+        refusals = await self._list(EVENTS, namespace, "involvedObject.kind=Job,reason=FailedCreate", "Events")
+        refusals.sort(key=lambda each: text(each, "lastTimestamp"), reverse=True)
+        subjects = ((text(each, "metadata", "namespace"), text(each, "involvedObject", "name")) for each in refusals)
+        for where, name in [each for each in dict.fromkeys(subjects) if only is None or each[1] in only][:_FEW]:
+            for job in await self._list(BATCH_JOBS, where, f"metadata.name={name}", "Jobs"):
+                events = await self._list(
+                    EVENTS, where, f"involvedObject.kind=Job,involvedObject.name={name}", "Events"
+                )
+                if finding := refusal_of(job, events):
+                    self._refused[where, name] = finding
+
     async def _add_cron_job(self, name: str) -> set[str]:
         """Its Jobs are named after it and their time. Those that were started by hand are found by their owner."""
         owned = {
@@ -180,6 +199,7 @@ class _Inquiry:
             return pod["metadata"]["name"] in found
 
         await self.add_if_wrong(self._namespace, "job-name", belongs)
+        await self.add_refused_jobs(self._namespace, owned)
         return found
 
     async def findings(self, log: str | None) -> list[Finding]:
@@ -198,7 +218,8 @@ class _Inquiry:
             self._scene.finding(pod.body, now, await self._capacity(pod.spec) if need[pod.uid].capacity else None)
             for pod in pods
         ]
-        return [each for each in findings if each.is_wrong or (each.namespace, each.pod) in self._asked_for]
+        shown = (each for each in findings if each.is_wrong or (each.namespace, each.pod) in self._asked_for)
+        return [*shown, *self._refused.values()]
 
     async def _add_surroundings(self, namespace: str, pods: list[Pod], need: dict[str, Needs]) -> None:
         await self._add_events("Pod", {pod.name for pod in pods}, namespace, "Events")
