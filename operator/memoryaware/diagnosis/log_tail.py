@@ -107,6 +107,8 @@ def _lines(raw: str) -> list[Line]:
             if _PROGRESS.search(frame[:_MAX_LINE]) and not _TELLING.search(frame) and (lines or len(frames) > 1):
                 continue
             line = _tidy(frame)
+            # Nextflow puts a value on the line below its heading.
+            line = f"{before} {line}" if line.isdecimal() and before.endswith(":") else line
             is_source = frame.startswith("    ") and _PYTHON_FRAME.match(before)
             if not line or is_source or _is_frame(line):
                 continue

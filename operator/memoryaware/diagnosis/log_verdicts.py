@@ -114,6 +114,9 @@ def _out_of_memory(case: Case, container: Container, hit: Hit, options: Options,
         advice = f"Raise its heap of {describe_bytes(full.size)} and the limit together."
     asked = f"it asked for {describe_bytes(wanted)}" if wanted and not too_large else ""
     quoted = case.excerpt(telling_part(hit), _QUOTED) or asked
+    # Only its size, or a program that bounds itself by the limit, ties a refused allocation to the container's limit.
+    if signature.by_kernel and not (useless or wanted > limit or heap.reads_its_size(container.spec)):
+        hit = hit._replace(has_rival=True)
     return replace(
         _verdict(case, container, hit, Cause.RUNTIME_OUT_OF_MEMORY, what, advice),
         what=f"{container.title} {what}{case.on_node}{quoted and f' ({quoted})'}; {case.limit_of(container, show)}",

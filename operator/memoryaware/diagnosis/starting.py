@@ -45,6 +45,7 @@ _CANNOT_EXECUTE = re.compile(
     r"executable file [^\n]{0,300}not found|exec format error"
     r"|exec: [^\n]{1,600}: (?:no such file or directory|permission denied|is a directory)"
 )
+_FULL_TMPFS = re.compile(r"kubernetes\.io~(?:projected|secret|downward-api)/.{0,600}no space left on device")
 _FLOOR = re.compile(r"(?:should be at least|peak usage:) (\d{1,15})", re.ASCII)
 _IMAGE_HINTS = (
     (re.compile(r"toomanyrequests|rate limit|Too Many Requests"), "the registry is limiting pulls"),
@@ -82,6 +83,17 @@ def _memory_confidence(message: str, tiny: bool) -> Confidence | None:
     if _TOO_SMALL.search(message):
         return Confidence.CONFIRMED
     return Confidence.SUSPECTED if tiny and _MAYBE_TOO_SMALL.search(message) else None
+
+
+def _sandbox_confidence(event: Event, tiny: list[Container]) -> Confidence | None:
+    if event.reason != "FailedMount":
+        return _memory_confidence(event.message, bool(tiny))
+    # These volumes are in memory, and no larger than the pod's limit.
+    return (
+        Confidence.SUSPECTED
+        if _FULL_TMPFS.search(event.message) and any(0 < each.limit < MI for each in tiny)
+        else None
+    )
 
 
 def _failed_events(case: Case, container: Container) -> list[Event]:
@@ -138,8 +150,8 @@ def oom_at_start(case: Case) -> Verdict | None:
     if case.phase == "Succeeded" or any(each.waiting in _IMAGE_REASONS for each in case.containers):
         return None
     tiny = [each for each in case.mains if _is_tiny(case, each)]
-    for event in case.events_of("FailedCreatePodSandBox", "FailedCreatePodContainer")[-1:]:
-        if confidence := _memory_confidence(event.message, bool(tiny)):
+    for event in case.events_of("FailedCreatePodSandBox", "FailedCreatePodContainer", "FailedMount")[-1:]:
+        if confidence := _sandbox_confidence(event, tiny):
             limit = case.pod_limit or sum(each.limit for each in case.mains)
             what = f"The pod's sandbox had too little memory to start{case.on_node}"
             what += f"; the pod's limit was {describe_bytes(limit)}" if limit else ""
@@ -198,7 +210,7 @@ def blocked(case: Case) -> Verdict | None:
             return _cannot_create(case, container)
     if any(each.running or each.exit for each in case.containers):
         return None
-    return _held_up(case)
+    return _held_up(case) or _failed_by_events(case)
 
 
 def _image_unavailable(case: Case, container: Container) -> Verdict:
@@ -220,7 +232,11 @@ def _image_unavailable(case: Case, container: Container) -> Verdict:
         Remedy.WAIT,
         f"{container.title} cannot get {named}" + (hint and f": {hint}"),
         "Check the image's name and tag, and the pod's imagePullSecrets.",
-        (f'Container "{container.name}" waits: {container.waiting} {quote(container.waiting_message, 300)}'.rstrip(),),
+        (
+            f'Container "{container.name}" waits: {container.waiting} {quote(container.waiting_message, 300)}'.rstrip(
+                ": "
+            ),
+        ),
         container.name,
         permanent=container.waiting == "InvalidImageName",
     )
@@ -282,3 +298,15 @@ def _held_up(case: Case) -> Verdict | None:
         _NO_ADDRESS_ADVICE if _NO_ADDRESS.search(events[-1].message) else "It starts by itself once that is mended.",
         (str(events[-1]),),
     )
+
+
+def _failed_by_events(case: Case) -> Verdict | None:
+    """For a status that says nothing yet, or was not pasted."""
+    last = case.events_of("Failed", "Pulling", "Pulled", "Created", "Started")[-1:]
+    for container in case.containers:
+        if last and last[0] in _failed_events(case, container):
+            if last[0].message.startswith("Failed to pull image"):
+                return _image_unavailable(case, container)
+            if _CANNOT_EXECUTE.search(last[0].message[:MAX_TEXT]):
+                return _not_started(case, container, _stable(last[0].message))
+    return None

@@ -111,6 +111,21 @@ def test_an_allocation_is_a_floor_until_it_passes_the_cap():
     assert "6Gi at once, above the cap of 4Gi" in above.advice
 
 
+@pytest.mark.parametrize(
+    ("log", "spec", "confidence"),
+    [
+        ("terminate called after throwing an instance of 'std::bad_alloc'", {}, "Suspected"),
+        ("MemoryError: Unable to allocate 60.0 MiB for an array", {}, "Suspected"),
+        ("MemoryError: Unable to allocate 6.00 GiB for an array", {}, "Confirmed"),
+        ("MemoryError", {"args": ["ulimit -v $((MEMORYAWARE_LIMIT_MIB * 1024)); run"]}, "Confirmed"),
+        ("Command exit status:\n  137", {}, "Suspected"),
+    ],
+)
+def test_a_refused_allocation_is_only_a_guess_unless_it_is_tied_to_the_limit(log, spec, confidence):
+    verdict = diagnose(seen(logged(log, **spec)))
+    assert (verdict.confidence, verdict.more_memory_helps) == (confidence, True)
+
+
 def test_a_jobs_own_pattern_is_only_a_suspicion():
     verdict = diagnose(seen(logged("arena (full)")), Options(error_patterns=["", "arena (full"]))
     assert (verdict.cause, verdict.confidence, verdict.remedy) == ("RuntimeOutOfMemory", "Suspected", "GrowLimit")

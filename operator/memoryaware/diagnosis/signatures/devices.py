@@ -94,6 +94,15 @@ SIGNATURES = (
         sure=False,
     ),
     _device(
+        "cuBLAS and cuDNN",
+        {
+            r"create cu(?:blas|dnn) handle": "Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR",
+            r"when calling .?cublasCreate": "CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate(handle)`",
+        },
+        f"{ADVICE} A driver that does not match the library gives the same error.",
+        sure=False,
+    ),
+    _device(
         "XLA, JAX and TPUs",
         {
             r"resource.exhausted: .{0,80}(?:out of memory|\boom\b|alloc)": "RESOURCE_EXHAUSTED: Out of memory",

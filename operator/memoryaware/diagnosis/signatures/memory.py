@@ -27,6 +27,10 @@ def _runtime(
     return Signature(Kind.RUNTIME, tool, _RAISE, wordings, what=what, flags=flags)
 
 
+def _allocator(tool: str, wordings: dict[str, str]) -> Signature:
+    return Signature(Kind.RUNTIME, tool, _RAISE, wordings, by_kernel=True, flags=_ANY_ULIMIT)
+
+
 # These name a server, a device or a signal, but it is the client's own memory that ran out.
 MISTAKEN_FOR_OTHERS = (
     _runtime(
@@ -123,7 +127,7 @@ RUNTIMES = (
         },
         (heap.DUCKDB_LIMIT,),
     ),
-    _runtime(
+    _allocator(
         "Python and Ruby",
         {
             r"(?:^|[\s.:\]])(?:_?Array|Arrow|No)?(?-i:MemoryError)(?:$|: |\(|\\n|\"$)": "MemoryError",
@@ -134,7 +138,7 @@ RUNTIMES = (
             r"C error: out of memory": "pandas.errors.ParserError: Error tokenizing data. C error: out of memory",
         },
     ),
-    _runtime(
+    _allocator(
         "C++, Rust, Go and Fortran",
         {
             r"(?:std::|St9)bad_alloc": "terminate called after throwing an instance of 'std::bad_alloc'",

@@ -61,6 +61,8 @@ class Signature:
     unless: str = ""
     """A pattern that rules the line out."""
     sure: bool = True
+    by_kernel: bool = False
+    """The kernel refused an allocation, which a container's limit never makes it do."""
     flags: tuple[re.Pattern[str], ...] = ()
     """Where the container's spec fixes one of these, the runtime never uses a higher limit."""
     setting: str = ""
