@@ -10,6 +10,7 @@ from memoryaware.api import names
 from memoryaware.api.ledger_format import decode
 from memoryaware.api.profile import ProfileStatus
 from memoryaware.api.quantity import MI, parse_bytes
+from memoryaware.api.timestamps import format_time
 from memoryaware.jobs.snapshot import Refusal
 from memoryaware.memory.profiles import read_profile, record
 from memoryaware.policies.policies import JobFacts
@@ -131,6 +132,7 @@ both = pytest.mark.parametrize("way", [AsJobs, UnderPolicy])
 FLAG = {"args": ["-Xms128m", "-Xmx128m"]}
 WEAK_FLAG = {"env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx128m"}]}
 HALF = {"env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-XX:MaxRAMPercentage=50.0"}]}
+MAVEN_SHARE = {"name": "MAVEN_OPTS", "value": "-XX:MaxRAMPercentage=30"}
 UNUSED_FLAG = {"env": [{"name": "MAVEN_OPTS", "value": "-Xmx3g"}]}
 NO_SPACE = exited(1, log="OSError: [Errno 28] No space left on device: '/dev/shm/batch'")
 
@@ -148,6 +150,7 @@ NO_SPACE = exited(1, log="OSError: [Errno 28] No space left on device: '/dev/shm
         (HALF, jvm(200), [(256, 128), (512, 256)]),
         (HALF, jvm(900), [(256, 128), (512, 256), (1024, 512), (2048, 1024)]),
         (HALF, jvm(400, hidden="-Xmx64m"), [(256, 64), (512, 64), (1024, 512)]),
+        ({"env": [*HALF["env"], MAVEN_SHARE]}, jvm(400), [(256, 128), (512, 256), (1024, 512)]),
         (UNUSED_FLAG, jvm(200), [(256, 64), (512, 128), (1024, 256)]),
         ({}, fills_shm(300, NO_SPACE), [(256, 64), (512, 320)]),
         ({}, fills_shm(300, exited(1, log="Error: Page.goto: Page crashed")), [(256, 64), (512, 320)]),
@@ -308,6 +311,16 @@ def test_the_last_release_reads_what_is_stored_and_keeps_it_in_the_ledger(tmp_pa
     run("tar", "--extract", "--file=old.tar", cwd=tmp_path)
     written_back = run(sys.executable, "-c", READ_BY_LAST_RELEASE, cwd=tmp_path / "operator", input=json.dumps(stored))
     assert decode(written_back.stdout.strip())[0].inner == decode(jobs.ledger)[0].inner != ()
+
+
+def test_a_full_heap_grows_although_a_proxy_kept_its_pod_open():
+    main = manifests.container("", "256Mi", **HALF)
+    run = Planned(manifests.job(main, manifests.container("", name="istio-proxy"), cap="4Gi")).settle()
+    for _ in range(2):
+        end = {"exitCode": 1, "reason": "Error", "message": JVM_FULL, "finishedAt": format_time(run.now)}
+        run.start()["status"]["containerStatuses"][0]["state"] = {"terminated": end}
+        run.settle().wait(60).wait(60)
+    assert (run.limit(), variable(run.live[0], "_JAVA_OPTIONS")) == ("1Gi", "-Xms128m -Xmx512m")
 
 
 def test_a_changed_flag_starts_afresh():

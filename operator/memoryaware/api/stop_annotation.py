@@ -24,6 +24,8 @@ class StoredVerdict(BaseModel):
     warnings: tuple[str, ...] = ()
     full: tuple[str, int, bool] | None = None
     """The kind of heap or /dev/shm that was full, its bytes, and whether a hidden flag may overrule it."""
+    heap_share: float = 0
+    """The share of the limit that the full heap was written as, if it was."""
 
 
 class StoredStop(BaseModel):

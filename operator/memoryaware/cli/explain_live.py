@@ -170,17 +170,20 @@ class _Inquiry:
                     self._add(pod, asked_for=False)
 
     async def add_refused_jobs(self, namespace: str | None, only: set[str] | None = None) -> None:
-        """Of many, those that were refused last."""
-        refusals = await self._list(EVENTS, namespace, "involvedObject.kind=Job,reason=FailedCreate", "Events")
-        refusals.sort(key=lambda each: text(each, "lastTimestamp"), reverse=True)
-        subjects = ((text(each, "metadata", "namespace"), text(each, "involvedObject", "name")) for each in refusals)
-        for where, name in [each for each in dict.fromkeys(subjects) if only is None or each[1] in only][:_FEW]:
+        what = "Events" if namespace == self._namespace else "the Jobs' Events"
+        refusals: dict[tuple[str, str], list[Json]] = {}
+        for each in await self._list(EVENTS, namespace, "involvedObject.kind=Job,reason=FailedCreate", what):
+            key = text(each, "metadata", "namespace"), text(each, "involvedObject", "name")
+            if only is None or key[1] in only:
+                refusals.setdefault(key, []).append(each)
+        for (where, name), events in refusals.items():
+            if len(self._refused) >= _FEW:
+                return note(f"note: only {_FEW} Jobs whose pods are refused are shown; name a Job to explain it")
             for job in await self._list(BATCH_JOBS, where, f"metadata.name={name}", "Jobs"):
-                events = await self._list(
-                    EVENTS, where, f"involvedObject.kind=Job,involvedObject.name={name}", "Events"
-                )
-                if finding := refusal_of(job, events):
-                    self._refused[where, name] = finding
+                own = f"involvedObject.kind=Job,involvedObject.name={name}"
+                if refusal_of(job, events) and (found := refusal_of(job, await self._list(EVENTS, where, own, what))):
+                    self._refused[where, name] = found
+        return None
 
     async def _add_cron_job(self, name: str) -> set[str]:
         """Its Jobs are named after it and their time. Those that were started by hand are found by their owner."""

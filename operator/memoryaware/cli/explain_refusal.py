@@ -22,12 +22,10 @@ def refusal_of(job: Json, events: Sequence[Json]) -> Finding | None:
     message = refused.message.removeprefix("Error creating: ")
     # An Event does not have the status code.
     status = 403 if " is forbidden: " in message else 422 if " is invalid: " in message else 500
-    verdict = diagnose_refusal(status, message)
-    return verdict and Finding(
-        text(job, "metadata", "namespace"),
-        f"job/{text(job, 'metadata', 'name')}",
-        replace(verdict, evidence=(str(refused),)),
-    )
+    if (verdict := diagnose_refusal(status, message)) is None:
+        return None
+    name = f"job/{text(job, 'metadata', 'name')}"
+    return Finding(text(job, "metadata", "namespace"), name, replace(verdict, evidence=(str(refused),)))
 
 
 def _lacks_pods(job: Json) -> bool:

@@ -5,7 +5,7 @@ from memoryaware.diagnosis.disruptions import FINAL_DELETE_LAG, Disruption, was_
 from memoryaware.diagnosis.reading import SIGTERM_EXIT, Case
 from memoryaware.diagnosis.verdict import SIGKILL_EXIT, Remedy, Verdict
 from memoryaware.views.container import Container
-from memoryaware.views.lifecycle import SIGNALLED, Lifecycle
+from memoryaware.views.lifecycle import Lifecycle
 
 
 def after_helpers(case: Case) -> Verdict | None:
@@ -13,28 +13,25 @@ def after_helpers(case: Case) -> Verdict | None:
     if not (case.stopped_helpers and case.work_is_done) or case.failures or case.reason:
         return None
     helper = case.stopped_helpers[0]
-    if case.lifecycle:
+    if case.lifecycle and not case.lifecycle.leaves_helpers:
         what, advice = f'The work succeeded, and {case.lifecycle.engine} then stopped container "{helper.name}"', ""
     elif case.deleting:
         what, advice = f'The work succeeded, and the pod was then deleted, which stopped "{helper.name}"', ""
     else:
         what = f'The work succeeded, and container "{helper.name}" then exited with code {helper.exit_code}'
-        advice = "Kubernetes counts the pod as failed. To avoid that, make the proxy a native sidecar."
+        advice = "Kubernetes counts the pod as failed. To avoid that, make that container a native sidecar."
     return Verdict(Cause.COMPLETED, Confidence.CONFIRMED, Remedy.NONE, what, advice, helper.facts, exit_code=0)
 
 
 def after_signal(case: Case) -> Verdict | None:
-    """A daemon that was stopped because the work that it served was over."""
-    lifecycle, ends = case.lifecycle, [each.exit for each in case.failures]
-    if not (lifecycle and lifecycle.is_signalled and ends) or case.reason:
+    """A daemon that was stopped because the work that it served was over. A SIGKILL may have been for memory."""
+    lifecycle = case.lifecycle
+    if not (lifecycle and lifecycle.is_signalled and case.failures) or case.reason:
         return None
-    workers = lifecycle.workers(case.view)
-    is_stop = all(end and end.code in SIGNALLED and not end.is_made_up for end in ends)
-    if not is_stop or any(each.name not in workers for each in case.failures):
+    has_ended = all(each.exit for each in case.mains if each.name in lifecycle.workers(case.view))
+    if not has_ended or any(each.exit_code != SIGTERM_EXIT for each in case.failures):
         return None
-    what = (
-        f"The daemon{case.on_node} ended on a signal, which is how {lifecycle.engine} stops it, and no OOM kill showed"
-    )
+    what = f"The daemon{case.on_node} ended on SIGTERM, which is how {lifecycle.engine} stops it"
     return Verdict(Cause.COMPLETED, Confidence.SUSPECTED, Remedy.NONE, what, evidence=case.failures[0].facts)
 
 

@@ -64,13 +64,14 @@ def _failure(case: Case, container: Container, options: Options) -> Verdict:
     # A seccomp filter kills with SIGKILL too.
     by_seccomp = container.exit is not None and container.exit.reason == "seccomp killed"
     was_sigkilled = container.exit_code in SIGKILL_CODES and not by_seccomp
+    relays = container.name == _RAY_SUBMITTER and not was_sigkilled
     hit = explanation(tail.lines, was_sigkilled, _has_gpu(container))
     stands = hit and (hit.kind is Kind.PROCESSES or (hit.kind in _BEFORE_OWN_PATTERNS and hit.signature.sure))
     if not (was_sigkilled or stands):
         hit = own_pattern(tail, options) or hit
     # The signal says more than a line that only suggests something.
     if hit is None or hit.kind in (Kind.VAGUE, Kind.WORKER_LOST, Kind.CRASH, Kind.ORDINARY):
-        if verdict := bus_error(case, container, [line.text for line in tail.lines[:10]]):
+        if verdict := bus_error(case, container, [] if relays else [line.text for line in tail.lines[:10]]):
             return with_larger_shm(case, container, verdict, options)
         # A runtime that gives up for lack of memory may kill itself, right after it has said so.
         if was_sigkilled and not (hit and hit.kind is Kind.VAGUE and hit.distance < _LAST_WORDS):
@@ -78,7 +79,7 @@ def _failure(case: Case, container: Container, options: Options) -> Verdict:
     verdict = verdict_for(case, container, hit, options, tail.lines) if hit else None
     if hit is None or hit.has_rival:
         verdict = verdict or short_of_stated_need(case, container, options, tail.lines)
-    if verdict and verdict.more_memory_helps and container.name == _RAY_SUBMITTER and not was_sigkilled:
+    if verdict and verdict.more_memory_helps and relays:
         verdict = verdict_for(case, container, Hit(_RAY_JOB, hit.line if hit else tail.lines[0]), options, tail.lines)
     if verdict and not (by_seccomp and verdict.cause is Cause.KILLED):
         return verdict

@@ -27,11 +27,9 @@ def full_heap(case: Case, container: Container, runtime: str, options: Options) 
     if flag is None:
         # Any -Xmx in the image beats a percentage.
         share = written_share(container.spec, runtime)
-        return (
-            Full(runtime, 0, True, share) if limit and (share or not follows_limit(container.spec, runtime)) else None
-        )
+        return Full(runtime, 0, True) if limit and (share or not follows_limit(container.spec, runtime)) else None
     # Had this flag been in force, the kernel would have killed the program first.
-    if flag.may_be_unused and 0 < limit < flag.size:
+    if flag.may_be_unused and 0 < limit <= flag.size:
         return Full(runtime, 0, True)
     # A heap above the limit could outgrow the cap.
     fits = flag.size <= (limit or container.request)

@@ -150,7 +150,10 @@ def oom_at_start(case: Case) -> Verdict | None:
     if case.phase == "Succeeded" or any(each.waiting in _IMAGE_REASONS for each in case.containers):
         return None
     tiny = [each for each in case.mains if _is_tiny(case, each)]
-    for event in case.events_of("FailedCreatePodSandBox", "FailedCreatePodContainer", "FailedMount")[-1:]:
+    for event in (
+        *case.events_of("FailedCreatePodSandBox", "FailedCreatePodContainer")[-1:],
+        *case.events_of("FailedMount"),
+    ):
         if confidence := _sandbox_confidence(event, tiny):
             limit = case.pod_limit or sum(each.limit for each in case.mains)
             what = f"The pod's sandbox had too little memory to start{case.on_node}"
@@ -302,11 +305,16 @@ def _held_up(case: Case) -> Verdict | None:
 
 def _failed_by_events(case: Case) -> Verdict | None:
     """For a status that says nothing yet, or was not pasted."""
-    last = case.events_of("Failed", "Pulling", "Pulled", "Created", "Started")[-1:]
-    for container in case.containers:
-        if last and last[0] in _failed_events(case, container):
-            if last[0].message.startswith("Failed to pull image"):
-                return _image_unavailable(case, container)
-            if _CANNOT_EXECUTE.search(last[0].message[:MAX_TEXT]):
-                return _not_started(case, container, _stable(last[0].message))
-    return None
+    events = case.events_of("Failed", "Pulling", "Pulled", "Created", "Started")
+    last = next((each for each in reversed(events) if not _NO_REASON.fullmatch(each.message)), None)
+    if last is None or last.reason != "Failed":
+        return None
+    named = [
+        each for each in case.containers if last.is_about(each.name) or f'"{text(each.spec, "image")}"' in last.message
+    ]
+    if not (named or len(case.containers) == 1):
+        return None
+    container = (named or case.containers)[0]
+    if last.message.startswith("Failed to pull image"):
+        return _image_unavailable(case, container)
+    return _not_started(case, container, _stable(last.message)) if _CANNOT_EXECUTE.search(last.message) else None

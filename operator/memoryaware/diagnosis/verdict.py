@@ -113,8 +113,6 @@ class Full(NamedTuple):
     """In bytes; 0 if no flag shows it."""
     may_be_overruled: bool = False
     """A flag that is hidden in the image may be the one in force."""
-    share: float = 0
-    """Of the limit, if the heap is written as that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +137,8 @@ class Verdict:
     queue_quota: int = 0
     """If the pod requests more memory than its Kueue queue has in all: what the queue has, in bytes."""
     full: Full | None = None
+    heap_share: float = 0
+    """The share of the limit that the full heap was written as, if it was."""
     node_is_promised: bool = False
     """An autoscaler is adding a node for it."""
     memory_is_no_obstacle: bool = False

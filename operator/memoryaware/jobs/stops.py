@@ -91,4 +91,5 @@ def _from_stored(stored: StoredVerdict) -> Verdict:
         permanent=stored.permanent,
         warnings=tuple(clean(line, 500) for line in stored.warnings[:_MAX_LINES]),
         full=stored.full and Full(stored.full[0][:16], min(max(stored.full[1], 0), _MAX_BYTES), stored.full[2]),
+        heap_share=stored.heap_share if 0 < stored.heap_share < 1 else 0,
     )

@@ -35,7 +35,7 @@ def after_full(inner: Sequence[InnerLimit], verdict: Verdict, died: Size, wanted
     if full.kind == SHM:
         size = to_mi(full.size) + after - before
     else:
-        size = full.size * after // before // MI or int(after * (full.share or _HEAP_SHARE)) * by_variable
+        size = full.size * after // before // MI or int(after * (verdict.heap_share or _HEAP_SHARE)) * by_variable
     limit = to_mi(after * MI)
     grown = InnerLimit(
         container=name, kind=full.kind, size_mi=min(size, limit), limit_mi=limit, by_variable=by_variable

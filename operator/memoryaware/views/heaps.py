@@ -91,7 +91,8 @@ def written_share(container: Json, runtime: str) -> float:
     """The JVM's MaxRAMPercentage as a fraction, or 0 if none shows or something else may size the heap."""
     texts = " ".join(place.text for place in places_of(container))
     found = _PERCENTAGE.findall(texts) if runtime == JVM and not any(name in texts for name in SIZE_VARIABLES) else ()
-    return float(found[-1]) / 100 if found else 0
+    # One may be meant for another process, and a heap must never get less than was written.
+    return max(map(float, found), default=0) / 100
 
 
 def spelled(size_mi: int, runtime: str) -> str:

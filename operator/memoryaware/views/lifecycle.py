@@ -20,9 +20,6 @@ MESH_PROXIES = frozenset({"istio-proxy", "linkerd-proxy", "consul-dataplane", "e
 # Times have whole seconds, and the node's clock is not the API server's.
 CLOCK_SLACK = 1
 
-# The exit codes of SIGKILL and SIGTERM.
-SIGNALLED = (137, 143)
-
 _ARGO_HELPERS = ("wait", "supervisor")
 _FLYTE_PRIMARY = "primary_container_name"
 
@@ -88,7 +85,7 @@ _ARGO = Lifecycle(
     "Argo",
     _labelled("workflows.argoproj.io/workflow"),
     _argo_workers,
-    stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in SIGNALLED,
+    stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in (137, 143),
 )
 
 LIFECYCLES = (

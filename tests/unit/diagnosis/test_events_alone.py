@@ -34,6 +34,12 @@ NO_TOKEN = event("FailedMount", "write /pods/u1/volumes/kubernetes.io~projected/
         ([NO_IMAGE], "1Gi", "ImageUnavailable"),
         ([NO_IMAGE, event("Pulled", when=END + 9)], "1Gi", "Starting"),
         ([NO_SHELL], "1Gi", "StartFailed"),
+        ([NO_IMAGE, event("Failed", "Error: ErrImagePull", when=END + 1)], "1Gi", "ImageUnavailable"),
+        (
+            [event("FailedCreatePodSandBox", "init was OOM-killed"), event("FailedMount", when=END + 1)],
+            "4Mi",
+            "OOMAtStart",
+        ),
         ([NO_TOKEN], "128m", "OOMAtStart"),
         ([NO_TOKEN], "16Mi", "ConfigError"),
     ],

@@ -90,6 +90,7 @@ def test_a_fixed_heap_is_not_grown(spec, fixed):
     [
         ("MemoryError: Unable to allocate 6.00 GiB for an array", 1, "ApplicationError", False),
         ("torch.OutOfMemoryError: CUDA out of memory", 1, "GPUOutOfMemory", False),
+        ("Bus error (core dumped)", 1, "ApplicationError", False),
         ("Job submission server address: http://head:8265", 137, "Killed", True),
     ],
 )
@@ -100,7 +101,7 @@ def test_a_ray_submitter_is_grown_only_for_its_own_kill(log, code, cause, grows)
     status["state"]["terminated"]["exitCode"] = code
     verdict = diagnose(seen(body))
     assert (verdict.cause, verdict.more_memory_helps) == (cause, grows)
-    assert ("head and workers" in verdict.advice) == (cause == "ApplicationError")
+    assert ("head and workers" in verdict.advice) == log.startswith("MemoryError")
 
 
 def test_an_allocation_is_a_floor_until_it_passes_the_cap():
@@ -116,6 +117,7 @@ def test_an_allocation_is_a_floor_until_it_passes_the_cap():
     [
         ("terminate called after throwing an instance of 'std::bad_alloc'", {}, "Suspected"),
         ("MemoryError: Unable to allocate 60.0 MiB for an array", {}, "Suspected"),
+        ("MemoryError: Unable to allocate 60.0 MiB for an array", {"resources": {}}, "Suspected"),
         ("MemoryError: Unable to allocate 6.00 GiB for an array", {}, "Confirmed"),
         ("MemoryError", {"args": ["ulimit -v $((MEMORYAWARE_LIMIT_MIB * 1024)); run"]}, "Confirmed"),
         ("Command exit status:\n  137", {}, "Suspected"),

@@ -68,8 +68,8 @@ def judge(log, code=1, options=None, limit="16Gi", **spec):
         ),
         ("fatal: read: Resource temporarily unavailable", {}, UNKNOWN, "read"),
         # It went on for long after an error.
-        (f"{NO_THREAD}\n{WORK}MemoryError: Unable to allocate 6.00 GiB", {}, GROWN, "Raise"),
-        (f"{GPU_FULL}\n{WORK}MemoryError: Unable to allocate 6.00 GiB", {}, GROWN, "Raise"),
+        (f"{NO_THREAD}\n{WORK}MemoryError", {}, GUESSED, "Raise"),
+        (f"{GPU_FULL}\n{WORK}MemoryError", {}, GUESSED, "Raise"),
         (f"{GPU_FULL}\nMemoryError", {}, ("GPUOutOfMemory", "Confirmed", False), "GPU"),
         (f"{GPU_FULL}\n{WORK}", {"code": 137}, ("Killed", "Suspected", True), "exit code 137"),
         (f"MemoryError\n{WORK}RuntimeError: upload rejected", {}, GUESSED, "Raise"),

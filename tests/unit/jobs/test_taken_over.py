@@ -137,6 +137,12 @@ def test_a_size_that_a_vertical_autoscaler_sets_is_left_to_it():
     assert limits == ["256Mi", "256Mi"] and run.status["message"].count('VerticalPodAutoscaler "etl-vpa"') == 1
 
 
+def test_under_a_vertical_autoscaler_its_pod_failure_policy_still_wins():
+    _, run = taken_over(container("", "256Mi"), backoffLimit=0, **on_137("Ignore"))
+    run.live[0]["metadata"]["annotations"]["vpaUpdates"] = SIZED
+    assert run.oom().wait(700).limit() == "256Mi"
+
+
 @pytest.mark.parametrize(("reason", "is_stopped"), [("Error", False), ("OOMKilled", True)])
 def test_its_work_goes_on_after_a_helper_has_failed(reason, is_stopped):
     _, run = taken_over(container("", "256Mi"), container("", "64Mi", name="metrics"), backoffLimit=0)

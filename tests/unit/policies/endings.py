@@ -48,8 +48,8 @@ def argo(main, other, name="db", **more):
     return ended(shapes.argo, "Failed", {"main": main, name: other}, **more)
 
 
-def daemon(main, **more):
-    return ended(shapes.argo, "Failed", {"main": main}, template=json.dumps({"daemon": True}), **more)
+def daemon(main, db=OK, **more):
+    return ended(shapes.argo, "Failed", {"main": main, "db": db}, template=json.dumps({"daemon": True}), **more)
 
 
 def flyte(primary, helper, phase="Failed", deletion=None):
@@ -131,7 +131,8 @@ ENDINGS = {
     "argo: OOM kill": (argo(oom(), later(137)), (), "OOMKilled", "main"),
     "argo: the step's own error": (argo(exited(1), exited(137)), (), "ApplicationError", "main"),
     "argo: daemon terminated": (daemon(exited(143)), (), "Completed", None),
-    "argo: daemon killed after its grace period": (daemon(exited(137)), (), "Completed", None),
+    "argo: daemon killed": (daemon(exited(137)), (), "Killed", "main"),
+    "argo: daemon whose sidecar stops sooner": (daemon(later(143, 20), db=exited(143)), (), "Completed", None),
     "argo: daemon's OOM kill": (daemon(oom()), (), "OOMKilled", "main"),
     "argo: daemon's own error": (daemon(exited(1)), (), "ApplicationError", "main"),
     "argo: daemon preempted": (daemon(later(143), conditions=PREEMPTED), (), "Disrupted", None),

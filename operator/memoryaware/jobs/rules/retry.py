@@ -121,9 +121,10 @@ def _own_retry_on_a_filled_node(context: Context, tally: Tally, held: Task, ende
 def _for_memory(context: Context, tally: Tally, task: Task, ended: Ended, growth: Growth) -> Retry:
     if growth.step is Step.NOT_OURS:
         injected = "A webhook injects that container, so it cannot be grown from here: raise its limit in the injector."
-        return _by_backoff(
-            context, tally, task, ended, ended.verdict.advice if ended.pod.vertical_autoscaler else injected
-        )
+        advice = ended.verdict.advice if ended.pod.vertical_autoscaler else injected
+        if match := match_failure(context.spec.pod_failure_policy, ended.pod):
+            return _by_policy(context, tally, task, ended, match)._replace(advice=advice)
+        return _by_backoff(context, tally, task, ended, advice)
     if growth.step is Step.NODE_WAS_SHORT:
         return _rerun(context, task, ended)
     if growth.step is Step.AT_CEILING and task.held_to_node and context.may_autoscale:
