@@ -100,12 +100,18 @@ def test_heaps_sized_by_our_variables_and_pods_under_kueue_are_not_grown(site):
 
 
 def test_a_killed_child_ends_the_attempt_though_its_parent_hangs(site):
-    running = site.run("hog 100; sleep 1d", cap="32Mi")
     neighbour = site.run("hog 10 3", memory={"growInPlace": False})
-    (attempt,) = running.fail()["attempts"]
-    assert (attempt["cause"], attempt["confidence"]) == ("OOMKilled", "Confirmed")
+
+    def named_kill():
+        running = site.run("hog 100; sleep 1d", cap="32Mi")
+        (attempt,) = running.fail()["attempts"]
+        assert (attempt["cause"], attempt["confidence"]) == ("OOMKilled", "Confirmed")
+        victim = report_on(running.pods()[0])["containers"]["main"].get("victim")
+        return victim and (attempt, victim)
+
+    # The kernel logs ten kills in five seconds, and other tests share that allowance.
+    attempt, victim = wait_for(named_kill, 30, "a kill that the kernel logs")
     assert 'the kernel killed "' in attempt["message"]
-    victim = report_on(running.pods()[0])["containers"]["main"]["victim"]
     assert victim["scope"] in ("Container", "Pod") and 24 * MI < victim["residentBytes"] < 40 * MI
     assert history(neighbour.succeed()) == [("Completed", "32Mi")]
 
@@ -130,7 +136,7 @@ def test_peaks_reach_the_profile_and_even_the_shortest_pod_gets_a_final_report(s
     path = site.space.path(names.API_VERSION, names.PROFILE_KIND, "measured")
     wait_for(lambda: "peak" in json.dumps((site.space.find(path) or {}).get("status") or site.space.find(path)).lower())
     brief.succeed()
-    assert [report_on(pod).get("final") for pod in brief.pods()] == [True] * 3
+    wait_for(lambda: [report_on(pod).get("final") for pod in brief.pods()] == [True] * 3, what="three final reports")
 
 
 def test_the_agent_has_few_privileges(site):

@@ -30,6 +30,7 @@ def test_finished_pods_are_bounded_and_the_causes_outlive_them(space):
     )
     running.fail()
     wait_for(lambda: len(running.pods()) == 2, what="pruning")
+    wait_for(lambda: not any(pod["metadata"].get("finalizers") for pod in running.pods()), what="their release")
     assert [pod["metadata"]["annotations"]["memoryaware.dev/cause"] for pod in running.pods()] == [
         "ApplicationError",
         "OOMKilled",

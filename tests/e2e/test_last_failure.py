@@ -11,9 +11,11 @@ from support.policies import (
     TAKE,
     PolicySpace,
     cron_job,
+    next_run_of,
     plain_job,
     raised,
     run_now,
+    run_taught,
     serving,
     sizes,
 )
@@ -68,7 +70,7 @@ def test_the_cause_outlasts_pods_and_events(site):
     )
     assert "OOMKilled" not in space.kubectl("maj", "explain", "job/backup", check=False).stdout
 
-    again = run_now(space, "lasting")
+    again = run_taught(space, next_run_of(space, "lasting"), "64Mi")
     again.succeed()
     assert f"{sizes(again)[0]} instead of 32Mi: {raised(again.pods()[0])['reason']}." == coming
     past = "Succeeded since. Earlier: "

@@ -59,7 +59,10 @@ def test_a_claim_with_no_storage_class_blocks_the_job(space):
     body = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "reads"}, "spec": claim}
     space.api.create(space.path("v1", "PersistentVolumeClaim"), body)
     pod = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "reads"}}]}
-    status = space.run(job("true", pod=pod, pendingTimeoutSeconds=1)).fail()
+    running = space.run(job("true", pod=pod))
+    running.wait(lambda status: "mistyped" in status.get("message", ""), "the class to be named")
+    running.change(pendingTimeoutSeconds=1)
+    status = running.fail()
     assert status["cause"] == "ConfigError"
     assert "mistyped" in status["message"]
 

@@ -84,8 +84,11 @@ def test_a_line_that_an_earlier_release_stored_in_a_profile_stays_there(site):
     assert quoted not in site.release.logs()
 
 
+@pytest.mark.exclusive  # The webhook waits only 0.4 s for the log.
 def test_a_retry_is_raised_when_its_engine_deletes_the_failed_pod_and_retries_at_once(site):
-    space = site.space
+    space, killed = site.space, task_pod("killed")
+    space.run_pod(killed)
+    wait_for(lambda: all(limit_of(space.admit(killed)) == "64Mi" for _ in range(20)), what="both replicas to watch")
     task = task_pod("hasty", "echo 'java.lang.OutOfMemoryError: Java heap space'; exit 1")
     failed = space.run_pod(task)
     space.api.delete(space.path("v1", "Pod", failed["metadata"]["name"]), gracePeriodSeconds=0)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from memoryaware.api import names
+from memoryaware.api.quota_demand import DEMAND_PROFILE
 from memoryaware.api.timestamps import format_time
 from support import manifests, programs
 from support.manifests import FOR_EVER
@@ -18,9 +19,11 @@ from support.policies import (
     PolicySpace,
     cron_job,
     limit_of,
+    next_run_of,
     plain_job,
     raised,
     run_now,
+    run_taught,
     serving,
     sizes,
     task_pod,
@@ -78,8 +81,8 @@ def test_jobs_and_cron_jobs_on_kubernetes_own_controller_are_rescued_and_start_r
     for job in (plain, indexed):
         job.delete("Foreground")
     wait_for(lambda: not (space.find(plain.path) or space.find(indexed.path)), what="the Jobs to go")
-    again = [space.run(plain_job("report"), unique=False), run_now(space, "nightly")]
-    indexed = space.run(shards, unique=False)
+    again = [run_taught(space, each, "128Mi") for each in (plain_job("report"), next_run_of(space, "nightly"))]
+    indexed = run_taught(space, shards, "128Mi", index=1)
     for job in (*again, indexed):
         job.succeed()
     assert list(map(sizes, again)) == [["128Mi"]] * 2
@@ -98,7 +101,7 @@ def test_on_failure_is_rescued_in_its_own_pod_and_its_next_run_starts_at_the_siz
     assert "is resized to 64Mi instead of 32Mi" in space.wait_for_event(first.get(), "OOMKilled")
     assert f"{worked} instead of 32Mi" in space.wait_for_event(first.get(), "Rescued")
     wait_for(lambda: space.profile("cronjob/restarts").get("runs"), what="the success to be recorded")
-    second = run_now(space, "restarts")
+    second = run_taught(space, next_run_of(space, "restarts"), worked)
     second.succeed()
     assert sizes(second) == [worked] and second.pods()[0]["status"]["containerStatuses"][0]["restartCount"] == 0
 
@@ -320,7 +323,7 @@ def test_a_raise_keeps_within_all_that_could_refuse_the_pod_and_ends_with_disabl
     space.create(task_pod("lodger", manifests.FOR_EVER, limit="46Mi"))
     wait_for(lambda: admitted_limit(space, pod) == "64Mi", what="the pod to be admitted as written")
     after = space.api.get(space.path(names.API_VERSION, names.PROFILE_KIND))["items"]
-    assert after == before
+    assert [each for each in after if each["metadata"]["name"] != DEMAND_PROFILE] == before, "only the quota is noted"
 
     space.tidy()
     wait_for(lambda: admitted_limit(space, pod) == "300Mi", what="the quota and the LimitRange to go")

@@ -31,6 +31,7 @@ def test_with_the_agent_a_growing_pod_finishes_in_its_first_pod(cluster, crds):
         assert 85 <= history["recentRuns"][0]["peakMi"] <= 110
 
         pod["metadata"]["labels"]["run_id"] = "2"
+        wait_for(lambda: raised(space.admit(pod)), what="the learned size to pass its dry run")
         ended = space.run_pod(pod)
         assert ended["status"]["phase"] == "Succeeded" and raised(ended)
         assert names.GROWN_ANNOTATION not in ended["metadata"]["annotations"]

@@ -26,6 +26,7 @@ def add_profile(space, name="lean", peak_mi=16):
     space.create(
         {"apiVersion": names.API_VERSION, "kind": names.PROFILE_KIND, "metadata": {"name": name}, "status": status}
     )
+    space.wait_until_profiles_are_seen()
 
 
 def profile_status(space, name="lean"):
@@ -89,10 +90,6 @@ def test_a_pod_that_became_burstable_still_grows_in_place(site):
 def test_an_evicted_task_comes_back_with_a_larger_request_and_so_does_the_next_run(own_cluster):
     space = own_cluster(nodes=[1024, 2048])
     add_profile(space)
-    # On a new cluster the watch of profiles may begin a second after that of jobs.
-    add_profile(space, "later")
-    probe = job(container("true", "512Mi"), memory=REQUESTS | {"profile": "later"})
-    wait_for(lambda: space.run(probe).succeed().get("learned"), what="the operator to see the profiles")
     small = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["node1"]}]}
     preferred = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": small}]}
     main = container("[ $MEMORYAWARE_ATTEMPT = 2 ] || exec hog 820 600 40", "1500Mi")

@@ -127,6 +127,26 @@ def run_now(space, cron_job_name):
     return space.job(name, "batch/v1", "Job")
 
 
+def next_run_of(space, cron_job_name):
+    name = f"{cron_job_name}-manual-{uuid.uuid4().hex[:4]}"
+    made = space.kubectl("create", "job", name, f"--from=cronjob/{cron_job_name}", "--dry-run=client", "-ojson")
+    return json.loads(made.stdout)
+
+
+def run_taught(space, manifest, limit, index=None):
+    """A learned size needs our dry run, and the pod runs as written if that is slow. So the dry run comes first."""
+    running = space.run(manifest | {"spec": manifest["spec"] | {"suspend": True}}, unique=False)
+    made = running.get()
+    pod = {"apiVersion": "v1", "kind": "Pod", **made["spec"]["template"]}
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": running.name, "uid": made["metadata"]["uid"]}
+    pod["metadata"] |= {"generateName": f"{running.name}-", "ownerReferences": [owner | {"controller": True}]}
+    if index is not None:
+        pod["metadata"]["annotations"] = {names.COMPLETION_INDEX: str(index)}
+    space.wait_until_raised(pod, limit)
+    running.change(suspend=False)
+    return running
+
+
 def task_pod(workload, script=GREEDY, limit="32Mi", run="1", pod=None, annotations=None, **container):
     """A bare pod with the labels of Airflow's pod operator. Each call gives one more try of the same task."""
     metadata = {

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 import yaml
 
-from support.manifests import container, limit_range
+from support.manifests import container, job, limit_range
 from support.running import ROOT
 from testbed import ApiError, wait_for
 
+_OURS = "memoryaware.dev/v1alpha1"
 _numbers = itertools.count(1)
 
 
@@ -60,7 +61,7 @@ class Space:
         made = self.create(manifest)
         return self.job(made["metadata"]["name"], made["apiVersion"], made["kind"])
 
-    def job(self, name, api_version="memoryaware.dev/v1alpha1", kind="MemoryAwareJob"):
+    def job(self, name, api_version=_OURS, kind="MemoryAwareJob"):
         return Job(self, name, kind, self.path(api_version, kind, name))
 
     def pods(self, **selectors):
@@ -90,6 +91,15 @@ class Space:
         self.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": hard}})
         wait_for(lambda: self.api.get(self.path("v1", "ResourceQuota", "team"))["status"].get("used"), what="the quota")
         wait_for(lambda: "status unknown" not in self.trial(), what="admission to know the quota")
+
+    def wait_until_profiles_are_seen(self):
+        """Jobs and profiles have separate watches. Once the operator knows a later profile, it knows the rest."""
+        name = f"marker-{next(_numbers)}"
+        history = {"runs": 40, "recentRuns": [{"limitMi": 128, "peakMi": 8, "seconds": 600}] * 40}
+        status = {"runs": 40, "containers": [{"name": "main", "history": history}]}
+        self.create({"apiVersion": _OURS, "kind": "MemoryProfile", "metadata": {"name": name}, "status": status})
+        probe = job(container("true", "128Mi"), memory={"profile": name})
+        wait_for(lambda: self.run(probe).succeed().get("learned"), what="the operator to see the profiles")
 
     def held_pods(self):
         return [pod for pod in self.pods() if "memoryaware.dev/tracking" in pod["metadata"].get("finalizers", ())]

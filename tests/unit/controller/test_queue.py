@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from unittest.mock import Mock
 
 import pytest
 
@@ -71,7 +72,10 @@ def test_an_error_is_reported_and_retried_and_disturbs_no_other_key():
     assert (passes, len(errors)) == (["bad", "good", "bad", "bad"], 2)
 
 
-def test_the_limiter_lets_urgent_requests_overtake():
+def test_the_limiter_lets_urgent_requests_overtake(monkeypatch):
+    clock = Mock(**{"monotonic.return_value": 0})
+    monkeypatch.setattr("memoryaware.cluster.limiter.time", clock)
+
     async def run():
         limiter, order = Limiter(100), []
         limiter.pause(0.01)
@@ -80,7 +84,10 @@ def test_the_limiter_lets_urgent_requests_overtake():
             await limiter.acquire(urgent)
             order.append(name)
 
-        await asyncio.gather(ask("first", False), ask("second", False), ask("urgent", True))
+        asking = asyncio.gather(ask("first", False), ask("second", False), ask("urgent", True))
+        await asyncio.sleep(0)
+        clock.monotonic.return_value = 1
+        await asking
         return order
 
     assert asyncio.run(run()) == ["urgent", "first", "second"]
