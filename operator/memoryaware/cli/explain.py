@@ -16,7 +16,7 @@ from memoryaware.api.spec import Memory
 from memoryaware.api.text import clean, count_of
 from memoryaware.api.timestamps import parse_time
 from memoryaware.cli import documents, explain_log, terminal, text_files
-from memoryaware.cli.describe import Paste, read_fragments, read_paste
+from memoryaware.cli.describe import Paste, read_fragments, read_paste, with_likely_state
 from memoryaware.cli.errors import CliError
 from memoryaware.diagnosis import (
     Capacity,
@@ -114,14 +114,18 @@ class Scene:
         events = (event for name in subjects for event in self._events[kind, name])
         return [each for each in events if not namespace or text(event_subject(each), "namespace") in ("", namespace)]
 
-    def finding(self, body: Json, now: float, capacity: Capacity | None) -> Finding:
-        pod = Pod(body)
+    def events_about(self, pod: Pod) -> list[Json]:
         # An Event that names no subject can only be placed if there is one pod.
         subjects = {pod.name, ""} if len(self.pods) == 1 else {pod.name}
+        events = self._events_of("Pod", sorted(subjects), pod.namespace)
+        return [each for each in events if not pod.uid or text(event_subject(each), "uid") in ("", pod.uid)]
+
+    def finding(self, body: Json, now: float, capacity: Capacity | None) -> Finding:
+        pod = Pod(body)
         evidence = Evidence(
             body,
             now,
-            events=self._events_of("Pod", sorted(subjects), pod.namespace),
+            events=self.events_about(pod),
             node=self.nodes.get(pod.node) if pod.node else None,
             node_is_gone=pod.node in self.gone_nodes,
             node_events=self._events["Node", pod.node] if pod.node else (),
@@ -204,6 +208,7 @@ def explain_files(paths: Sequence[str], log: str | None = None, encoding: str = 
             " with ".join(each.name for each in sources), "Pod", [each["kind"] for each in found]
         )
         raise error if found else CliError(f"{error}. {_IF_A_LOG}")
+    scene.pods = {key: with_likely_state(pod, scene.events_about(Pod(pod))) for key, pod in scene.pods.items()}
     for pasted in (each for paste in pastes for each in paste.logs if each.pod and each.text):
         scene.add_log(pasted.text, pasted.pod, pasted.container)
     if log is not None:

@@ -17,6 +17,10 @@ _SIZE = re.compile(
     r"(?P<unit>bytes?|[KMGTPE](?:i?B|bytes|i)?|B)?(?![\w.])",
     re.IGNORECASE | re.ASCII,
 )
+_SIZE_LABELLED = re.compile(
+    r"(?<![\w.,])(?P<number>\d{1,30}(?:\.\d{1,9})?) ?(?P<unit>[KMGTPE]i?B|bytes) (?:requested|required|needed)",
+    re.IGNORECASE | re.ASCII,
+)
 _JVM_COMMIT = re.compile(r"commit_memory\(0x[0-9a-f]{1,16}, (\d{1,18}),", re.ASCII)
 _UNIT_AT_END = re.compile(r"(?<=[A-Za-z])\.(?= |$)")
 
@@ -25,7 +29,8 @@ def failed_allocation(line: str) -> int:
     """In bytes; 0 if the line gives none."""
     if committed := _JVM_COMMIT.search(line):
         return int(committed[1])
-    for found in _SIZE.finditer(_UNIT_AT_END.sub("", line)):
+    line = _UNIT_AT_END.sub("", line)
+    for found in (*_SIZE.finditer(line), *_SIZE_LABELLED.finditer(line)):
         number, unit = float(found["number"].replace(",", "")), found["unit"]
         if number < -1000 or _WRAPPED_FROM < number < 1 << 32:
             return OVERFLOWED

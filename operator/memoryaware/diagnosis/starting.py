@@ -213,7 +213,7 @@ def blocked(case: Case) -> Verdict | None:
             return _cannot_create(case, container)
     if any(each.running or each.exit for each in case.containers):
         return None
-    return _held_up(case) or _failed_by_events(case)
+    return _held_up(case)
 
 
 def _image_unavailable(case: Case, container: Container) -> Verdict:
@@ -301,20 +301,3 @@ def _held_up(case: Case) -> Verdict | None:
         _NO_ADDRESS_ADVICE if _NO_ADDRESS.search(events[-1].message) else "It starts by itself once that is mended.",
         (str(events[-1]),),
     )
-
-
-def _failed_by_events(case: Case) -> Verdict | None:
-    """For a status that says nothing yet, or was not pasted."""
-    events = case.events_of("Failed", "Pulling", "Pulled", "Created", "Started")
-    last = next((each for each in reversed(events) if not _NO_REASON.fullmatch(each.message)), None)
-    if last is None or last.reason != "Failed":
-        return None
-    named = [
-        each for each in case.containers if last.is_about(each.name) or f'"{text(each.spec, "image")}"' in last.message
-    ]
-    if not (named or len(case.containers) == 1):
-        return None
-    container = (named or case.containers)[0]
-    if last.message.startswith("Failed to pull image"):
-        return _image_unavailable(case, container)
-    return _not_started(case, container, _stable(last.message)) if _CANNOT_EXECUTE.search(last.message) else None

@@ -23,18 +23,12 @@ def test_a_stop_explains_a_kill_that_follows_it(said, cause):
     assert diagnose(seen(pod("Failed", exited(137)), said)).cause == cause
 
 
-NO_IMAGE = event("Failed", 'Failed to pull image "a:1": no match for platform in manifest')
-NO_SHELL = event("Failed", 'Error: starting container process caused "exec: "sh": executable file not found in $PATH"')
 NO_TOKEN = event("FailedMount", "write /pods/u1/volumes/kubernetes.io~projected/api/token: no space left on device")
 
 
 @pytest.mark.parametrize(
     ("events", "limit", "cause"),
     [
-        ([NO_IMAGE], "1Gi", "ImageUnavailable"),
-        ([NO_IMAGE, event("Pulled", when=END + 9)], "1Gi", "Starting"),
-        ([NO_SHELL], "1Gi", "StartFailed"),
-        ([NO_IMAGE, event("Failed", "Error: ErrImagePull", when=END + 1)], "1Gi", "ImageUnavailable"),
         (
             [event("FailedCreatePodSandBox", "init was OOM-killed"), event("FailedMount", when=END + 1)],
             "4Mi",
@@ -44,7 +38,7 @@ NO_TOKEN = event("FailedMount", "write /pods/u1/volumes/kubernetes.io~projected/
         ([NO_TOKEN], "16Mi", "ConfigError"),
     ],
 )
-def test_a_pod_that_cannot_start_before_its_status_says_so(events, limit, cause):
+def test_a_mount_that_fails_in_a_tiny_pod(events, limit, cause):
     pending = pod("Pending", waiting("ContainerCreating"))
     pending["spec"]["containers"][0]["resources"] = {"limits": {"memory": limit}}
     assert diagnose(seen(pending, *events)).cause == cause

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 
 from memoryaware.api.base import Json
-from memoryaware.views.fields import text
+from memoryaware.views.fields import dig, mapping, objects, text
 
 _LISTED = re.compile(r"(?:pod/)?([a-z0-9][a-z0-9.-]{0,252}) +\d{1,3}/\d{1,3} +(?:Init:)?([A-Za-z]{1,40}) +\d")
 _ENDED = ("Error", "OOMKilled", "StartError", "ContainerCannotRun")
 _PULL = re.compile(r"ErrImagePull|ImagePullBackOff|(?:Failed to pull|Back-off pulling) image")
 _CONFIG = re.compile(r"Error: (?:(?:secret|configmap)s? \"|couldn't find key|container has runAsNonRoot)")
 _START = re.compile(r"Error: failed to (?:start container|create containerd task)|OCI runtime (?:create|start) failed")
-_CREATE = re.compile(r"Error: (?:container create failed|failed to (?:generate|create) container|Error response from)")
+_CREATE = re.compile(
+    r"Error: (?:container create failed|failed to (?:generate|create) container|Error response from|set memory limit)"
+)
 _PROBE = re.compile(r"failed (?:liveness|startup) probe")
 
 
@@ -37,10 +39,25 @@ def likely_state(events: list[Json], listed: str) -> Json:
     return state or (_ended("Error") if listed == "CrashLoopBackOff" else {})
 
 
+def with_likely_state(pod: Json, events: list[Json]) -> Json:
+    """For a saved pod of one container, whose status was cut before it says what happened."""
+    containers, statuses = objects(pod, "spec", "containers"), objects(pod, "status", "containerStatuses")
+    is_cut = all(
+        dig(each, "state", "waiting", "reason") == "CrashLoopBackOff" and not each.get("lastState") for each in statuses
+    )
+    if not (is_cut and len(containers) == 1 and text(pod, "status", "phase") == "Pending") or objects(
+        pod, "spec", "initContainers"
+    ):
+        return pod
+    state = likely_state(events, "")
+    known = {"containerStatuses": [{"name": text(containers[0], "name"), "state": state}]}
+    return pod | {"status": mapping(pod, "status") | known} if state else pod
+
+
 def _shown_by(reason: str, message: str) -> Json:
     if reason == "Killing" and _PROBE.search(message):
         return _ended("Error")
-    if reason not in ("Failed", "BackOff"):
+    if not reason.startswith(("Failed", "BackOff")) or reason == "FailedCreatePodSandBox":
         return {}
     if _PULL.search(message):
         return {"waiting": {"reason": "ImagePullBackOff", "message": message}}

@@ -77,8 +77,15 @@ class PodReader:
         _mark_sidecars(self._spec, status)
         # A part of a description that stops before the limits does not show that there are none.
         ended = {each["name"] for each in self._statuses if _has_ended(each)}
-        whole = [each for each in self._spec["containers"] if each["name"] not in ended or _shows_limits(each)]
-        return {"kind": "Pod", "metadata": metadata, "spec": self._spec | {"containers": whole}, "status": status}
+        whole = {
+            key: [
+                each
+                for each in self._spec[key]
+                if each["name"] not in ended or _shows_limits(each) or "restartPolicy" in each
+            ]
+            for key in ("initContainers", "containers")
+        }
+        return {"kind": "Pod", "metadata": metadata, "spec": self._spec | whole, "status": status}
 
     def _likely_phase(self, events: list[Json]) -> str:
         """For a pod that is terminating, or of which only a part was pasted."""

@@ -42,7 +42,7 @@ SIGNATURES = (
             r"(?:GPU|device|video) memory.{0,30}(?:exhausted|is full|insufficient|not enough)": (
                 "GPU memory is exhausted"
             ),
-            r"MEM_OBJECT_ALLOCATION_FAILURE": "clEnqueueNDRangeKernel: CL_MEM_OBJECT_ALLOCATION_FAILURE",
+            r"mem(?:ory)?.object.allocation.failure": "clEnqueueNDRangeKernel: CL_MEM_OBJECT_ALLOCATION_FAILURE",
             r"error == cudaSuccess \(2 vs": "Check failed: error == cudaSuccess (2 vs. 0)  out of memory",
             r"cuda (?:runtime )?(?:error|failure):? \(?2\b": "RuntimeError: cuda runtime error (2) at THCStorage.cu:58",
         },

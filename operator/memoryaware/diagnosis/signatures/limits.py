@@ -194,6 +194,7 @@ SIGNATURES = (
         SHARED_MEMORY_ADVICE,
         {
             r"(?:fail|error|unable).{0,300}--shm-size": "Failed to increase the pool size. Use the --shm-size flag",
+            r"mm_iface failed to allocate": "UCX ERROR mm_iface failed to allocate receive FIFO",
             r"ORA-00845": "ORA-00845: MEMORY_TARGET not supported on this system",
             r"insufficient shared memory": "This might be caused by insufficient shared memory (shm).",
             r"killed by signal: Bus error": "DataLoader worker (pid 9) is killed by signal: Bus error.",

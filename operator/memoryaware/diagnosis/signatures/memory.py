@@ -15,6 +15,7 @@ _CANNOT_ALLOCATE = rf"{_CANNOT} (?:\w{{1,12}} )?(?:re-?|m|c)?alloc(?:ate|ating)?
 _NOT_MEMORY = (
     r"GC \(Allocation Failure|Pause \w{1,8} \(Allocation|(?:disk|address) space|\btest_?\w{0,40}out_?of_?memory"
     r"|allocate (?:sample|command|descriptor) |\bIP address|out of bounds|being freed|corrupt|double free"
+    r"|malloc\.c:\d{1,6}.{0,60}assertion"
     r"|(?:not |un)declared|implicit declaration"
     r"|allocate (?:an? |new )?(?:IP|TTY|PTY|pseudo|port|address|ID\b|node|resource|slot|lock|session|connection|seq)"
 )

@@ -54,7 +54,10 @@ SIGNATURES = (
         "PHP",
         "reached PHP's memory_limit",
         "More memory would not help until memory_limit is raised in the PHP settings.",
-        {r"allowed memory size of \d{1,20} bytes exhausted": "Allowed memory size of 134217728 bytes exhausted"},
+        {
+            r"allowed memory size of \d{1,20} bytes exhausted": "Allowed memory size of 134217728 bytes exhausted",
+            r"fatal error: allowed memory size of$": "Fatal error: Allowed memory size of",
+        },
     ),
     _ceiling(
         "V8, WebAssembly, .NET and others",
