@@ -65,6 +65,11 @@ def short_at(container: Container) -> int:
     return max(report.near_limit or 0, report.thrashing_at or 0, (report.limit_at_kill or 0) * lost_child)
 
 
+def is_only_near(pod: Pod) -> bool:
+    """Nothing has run short yet, so it might finish as it is."""
+    return not any(each.report and (each.report.kills or each.report.thrashing_at) for each in pod.containers)
+
+
 def _grown(size: Size, containers: list[str], sizing: Sizing) -> Size | None:
     fitted = fit(size, grow_limits(size, dict.fromkeys(containers, 0), sizing.memory), sizing.ceilings)
     return fitted.size if fitted.grew else None

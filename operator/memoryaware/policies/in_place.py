@@ -3,13 +3,16 @@
 from memoryaware import memory
 from memoryaware.api.policy_record import Raised
 from memoryaware.api.size import Size
-from memoryaware.memory.ceilings import NamespaceRules
+from memoryaware.memory.ceilings import Ceiling, NamespaceRules
+from memoryaware.memory.fitting import fit
+from memoryaware.memory.in_place import is_only_near
+from memoryaware.memory.quotas import spare_share
 from memoryaware.policies.bounds import Bounds, fit_within
 from memoryaware.policies.kueue import is_queued
 from memoryaware.policies.policies import Subject
 from memoryaware.policies.work import sizing_of
 from memoryaware.views.pod import Pod
-from memoryaware.views.raised import change_between, grown_of, size_at_start
+from memoryaware.views.raised import change_between, grown_of, size_as_written, size_at_start
 
 
 def growable(subject: Subject, size: Size, rules: NamespaceRules) -> list[str]:
@@ -25,7 +28,7 @@ def is_ours_to_resize(subject: Subject) -> bool:
     return policy.assists and policy.can_resize and not (is_queued(subject) or pod.vertical_autoscaler)
 
 
-def grown_size(subject: Subject, bounds: Bounds) -> Size | None:
+def grown_size(subject: Subject, bounds: Bounds, now: float) -> Size | None:
     """What to resize a running pod to now, if anything."""
     pod, size = subject.pod, subject.pod.size
     rules = bounds.rules(pod.spec, in_quota=size)
@@ -33,7 +36,15 @@ def grown_size(subject: Subject, bounds: Bounds) -> Size | None:
     if wanted is None or pod.terminating:
         return None
     fitted = fit_within(size, wanted, pod.spec, subject.policy.cap, rules, bounds)
+    if is_only_near(pod):
+        fitted = fit(size, fitted.size, spare_quota(subject, size_as_written(pod, now), bounds, now))
     return fitted.size if fitted.grew else None
+
+
+def spare_quota(subject: Subject, written: Size, bounds: Bounds, now: float) -> tuple[Ceiling, ...]:
+    """What growth on a guess may take, so that no other pod is refused for it."""
+    at_once = subject.job.at_once if subject.job else 1
+    return spare_share(bounds.quotas, subject.pod.spec, written, at_once, bounds.neighbours.demand, now)
 
 
 def grown_to(pod: Pod, size: Size, now: float) -> Raised:

@@ -14,9 +14,8 @@ from memoryaware.diagnosis import Remedy, Verdict
 from memoryaware.memory.fitting import fit
 from memoryaware.memory.growth import resized
 from memoryaware.memory.in_place import can_be_resized
-from memoryaware.memory.quotas import spare_share
 from memoryaware.policies.bounds import Bounds, fit_within
-from memoryaware.policies.in_place import is_ours_to_resize
+from memoryaware.policies.in_place import is_ours_to_resize, spare_quota
 from memoryaware.policies.needs import growth_after
 from memoryaware.policies.policies import Subject
 from memoryaware.views.container import Container
@@ -63,9 +62,7 @@ def next_resize(subject: Subject, verdict: Verdict, bounds: Bounds, now: float) 
         return None
     size = _fitted(subject, pod.size_in_spec.with_container(wanted), bounds)
     if growth.is_guess:
-        at_once, written = subject.job.at_once if subject.job else 1, growth.task.work.written
-        spare = spare_share(bounds.quotas, pod.spec, written, at_once, bounds.neighbours.demand, now)
-        size = fit(pod.size_in_spec, size, spare).size
+        size = fit(pod.size_in_spec, size, spare_quota(subject, growth.task.work.written, bounds, now)).size
     if _limit(size, container) <= _limit(pod.size_in_spec, container):
         return None
     grown = change_between(size_at_start(pod), size, f"it was {verdict.cause}, and restarts in place", now)

@@ -1,10 +1,13 @@
 """A Job that a policy took over keeps a Job's rules, where one that chose us follows ours."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from memoryaware.api import names
+from memoryaware.api.quantity import MI
+from memoryaware.api.quota_demand import DayDemand
 from memoryaware.api.tally import Obstacle, Tally
 from memoryaware.api.timestamps import format_time
 from memoryaware.jobs.actions import Plan
@@ -15,12 +18,14 @@ from memoryaware.jobs.rules.create_errors import decide_creating
 from memoryaware.jobs.rules.pending import decide_pending
 from memoryaware.jobs.rules.retry import decide_retry
 from memoryaware.jobs.snapshot import Refusal
+from memoryaware.memory.caution import Neighbours
 from memoryaware.views.batch_job import annotation_for
 from memoryaware.views.job import JobView
 from support.deciding import LIVE, NEW, NOW, context, ended, ledger, pod, pods, size, verdict
 from support.manifests import as_batch_job, container, job
 from support.planned import node, planned
 from unit.jobs.test_real_clusters import refuse
+from unit.policies.namespace import quota
 from unit.policies.test_other_sizes import SIZED
 
 
@@ -152,6 +157,17 @@ def test_its_work_goes_on_after_a_helper_has_failed(reason, is_stopped):
     run.seen_ago = 100
     run.wait(100)
     assert (names.STOPPED_ANNOTATION in running["metadata"]["annotations"]) == is_stopped
+
+
+@pytest.mark.parametrize(("seen", "limit"), [("nearLimit", "300Mi"), ("thrashingAt", "512Mi")])
+def test_near_its_limit_it_grows_only_into_spare_quota(seen, limit):
+    _, run = taken_over(container("", "256Mi"))
+    day = DayDemand(day=run.now // 86400, used={"team/limits.memory": 956 * MI}, batch=256 * MI)
+    run.surroundings |= {"quotas": [quota("limits.memory", "1000Mi", "256Mi")], "neighbours": Neighbours(0, [day])}
+    report = {"containers": {"main": {seen: 256 * MI}}}
+    run.start()["metadata"]["annotations"][names.REPORT_ANNOTATION] = json.dumps(report)
+    (resize,) = run.plan().resizes
+    assert resize.spec["containers"][0]["resources"]["limits"]["memory"] == limit
 
 
 def test_a_job_that_an_uninstall_marked_failed_gets_no_more_pods():

@@ -23,6 +23,7 @@ from memoryaware.views.raised import annotation_of
 from unit.diagnosis.pods import END, RUNNING, exited, oom
 from unit.policies import shapes
 from unit.policies.namespace import Namespace, container, job_pod, limit_range, mi, policy, quota
+from unit.policies.test_caution import with_quota
 
 HEAP_ERROR = "java.lang.OutOfMemoryError: Java heap space"
 LEAVE = {"in_force": policy(heap="Leave")}
@@ -106,19 +107,29 @@ def running(space, near_mi, **status):
         ({}, 100, {"conditions": [{"type": "PodResizePending"}]}, None),
         ({"in_force": policy(agent=True, max="120Mi")}, 100, {}, 120),
         ({"in_force": policy("Observe", agent=True)}, 100, {}, None),
-        ({"bounds": Bounds(quotas=[quota("limits.memory", "1Gi", "1000Mi")])}, 100, {}, 124),
+        ({"bounds": Bounds(quotas=[quota("limits.memory", "1Gi", "1000Mi")])}, 100, {}, None),
+        ({"bounds": with_quota(needed=960, batch=100)}, 100, {}, 140),
+        ({"bounds": with_quota(needed=1000, batch=100)}, 100, {}, None),
     ],
 )
 def test_a_pod_near_its_limit_is_grown_within_its_bounds(around, near_mi, status, expected):
     space = Namespace(**{"in_force": policy(agent=True), **around})
-    size = grown_size(space.subject(running(space, near_mi, **status)), space.bounds)
+    size = grown_size(space.subject(running(space, near_mi, **status)), space.bounds, space.now)
     assert (size and size.total_limit // MI) == expected
+
+
+@pytest.mark.parametrize("seen", [{"thrashingAt": 100 * MI}, {"kills": 1, "limitAtKill": 100 * MI}])
+def test_a_pod_that_has_run_short_may_take_what_is_left_of_a_quota(seen):
+    space = Namespace(policy(agent=True), bounds=Bounds(quotas=[quota("limits.memory", "1Gi", "1000Mi")]))
+    body = running(space, 100)
+    body["metadata"]["annotations"][names.REPORT_ANNOTATION] = json.dumps({"containers": {"main": seen}})
+    assert grown_size(space.subject(body), space.bounds, space.now).total_limit == 124 * MI
 
 
 def test_growth_in_place_is_a_rescue_and_the_next_run_starts_there():
     space = Namespace(policy(agent=True))
     body = running(space, 100)
-    size = grown_size(space.subject(body), space.bounds)
+    size = grown_size(space.subject(body), space.bounds, space.now)
     body["metadata"]["annotations"] = {names.GROWN_ANNOTATION: annotation_of(grown_to(Pod(body), size, space.now))}
     body["spec"]["containers"] = [container(limit="200Mi")]
     space.record(space.ended(body, exited(0)))

@@ -42,7 +42,7 @@ class Resizer:
             if (obstacle := resize_obstacle(pod)) and not asked.is_stuck:
                 return self._stuck(subject, f"{obstacle.what}.", obstacle.reason)
             return asked
-        size = grown_size(subject, self._cache.bounds(pod.namespace)) if pod.report else None
+        size = grown_size(subject, self._cache.bounds(pod.namespace), self._clock()) if pod.report else None
         return await self._resize(subject, grown_to(pod, size, self._clock()), size) if size else None
 
     async def after_restart(self, subject: Subject, verdict: Verdict) -> Resize | None:

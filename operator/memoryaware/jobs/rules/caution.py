@@ -5,7 +5,7 @@ from memoryaware.api.quantity import MI, describe_bytes
 from memoryaware.api.size import Size
 from memoryaware.diagnosis import is_admission_denial
 from memoryaware.diagnosis.refusals import refusing_rule
-from memoryaware.jobs.context import Context
+from memoryaware.jobs.context import Ceilings, Context
 from memoryaware.jobs.decisions import Note
 from memoryaware.jobs.rules.learning import work_of
 from memoryaware.memory.caution import risk_of, with_same_qos, with_written_requests
@@ -36,6 +36,13 @@ def is_raise_denied(context: Context) -> bool:
     return refusal is not None and refusal.index is not None and is_admission_denial(refusal.message)
 
 
+def spare_quota(context: Context, written: Size) -> Ceilings:
+    snapshot, at_once = context.snapshot, min(context.spec.slots, context.task_count)
+    return spare_share(
+        snapshot.quotas, context.admitted_spec, written, at_once, snapshot.neighbours.demand, context.now
+    )
+
+
 def without_harm(context: Context, index: int, task: Task, wanted: Size) -> tuple[Size, list[Note]]:
     """For a task that `is_unproven`. If its pod finds no node, `pending` replaces it with one as written."""
     written, snapshot, spec = written_size(context, index), context.snapshot, context.admitted_spec
@@ -47,10 +54,7 @@ def without_harm(context: Context, index: int, task: Task, wanted: Size) -> tupl
     size, why = wanted, ""
     if wanted.total_request > written.total_request and (risk := risk_of(spec, snapshot.neighbours, context.is_queued)):
         size, why = with_written_requests(written, wanted, context.sizing()), risk.value
-    at_once = min(context.spec.slots, context.task_count)
-    fitted = fit(
-        written, size, spare_share(snapshot.quotas, spec, written, at_once, snapshot.neighbours.demand, context.now)
-    )
+    fitted = fit(written, size, spare_quota(context, written))
     size, why = (
         with_same_qos(written, fitted.size, spec, context.sizing()),
         f"this is all that {fitted.ceiling}" if fitted.ceiling else why,

@@ -16,8 +16,10 @@ from memoryaware.jobs.decisions import NEVER, Note, StopRequest
 from memoryaware.jobs.observe.attempts import Observed
 from memoryaware.jobs.observe.classify import Pods
 from memoryaware.jobs.progress import LedgerView, is_winding_down
+from memoryaware.jobs.rules.caution import spare_quota, written_size
 from memoryaware.jobs.stops import Why, stop_of
 from memoryaware.memory.fitting import fit
+from memoryaware.memory.in_place import is_only_near
 from memoryaware.memory.sentences import describe_change
 from memoryaware.views.job_pod import PodView
 from memoryaware.views.pod import Pod
@@ -77,6 +79,9 @@ def decide_in_place(context: Context, ledger: LedgerView, observed: Observed) ->
         is_stuck = view.kueue or view.uid in refused or "PodResizePending" in pod.conditions
         listed[view] = "" if is_stuck else growable_at(view.size)
         grown = memory.grow_in_place(pod, view.size, listed[view].split(","), context.sizing())
+        if grown and context.job.is_taken_over and is_only_near(pod):
+            fitted = fit(view.size, grown, spare_quota(context, written_size(context, view.index)))
+            grown = fitted.size if fitted.grew else None
         if grown and not is_winding_down(context, ledger):
             resizes[view] = grown
     notes += (_refused(view) for view in listed if view.uid in refused)
