@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memoryaware.api.base import Json
+from memoryaware.api.causes import Cause, Confidence
 from memoryaware.cli.explain import Finding
-from memoryaware.diagnosis.reading import read_events
+from memoryaware.diagnosis import Remedy, Verdict
+from memoryaware.diagnosis.reading import quote, read_events
 from memoryaware.diagnosis.refusals import diagnose_refusal
 from memoryaware.views.batch_job import is_finished
 from memoryaware.views.fields import dig, integer, mapping, text
@@ -22,8 +24,10 @@ def refusal_of(job: Json, events: Sequence[Json]) -> Finding | None:
     message = refused.message.removeprefix("Error creating: ")
     # An Event does not have the status code.
     status = 403 if " is forbidden: " in message else 422 if " is invalid: " in message else 500
-    if (verdict := diagnose_refusal(status, message)) is None:
-        return None
+    what, advice = f"Its last pod could not be created: {quote(message, 400)}", "Kubernetes keeps trying."
+    verdict = diagnose_refusal(status, message) or Verdict(
+        Cause.CONFIG_ERROR, Confidence.SUSPECTED, Remedy.WAIT, what, advice
+    )
     name = f"job/{text(job, 'metadata', 'name')}"
     return Finding(text(job, "metadata", "namespace"), name, replace(verdict, evidence=(str(refused),)))
 

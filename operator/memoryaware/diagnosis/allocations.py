@@ -29,14 +29,19 @@ def failed_allocation(line: str) -> int:
     """In bytes; 0 if the line gives none."""
     if committed := _JVM_COMMIT.search(line):
         return int(committed[1])
-    line = _UNIT_AT_END.sub("", line)
-    for found in (*_SIZE.finditer(line), *_SIZE_LABELLED.finditer(line)):
+    for found in _SIZE.finditer(_UNIT_AT_END.sub("", line)):
         number, unit = float(found["number"].replace(",", "")), found["unit"]
         if number < -1000 or _WRAPPED_FROM < number < 1 << 32:
             return OVERFLOWED
         if unit and number > 0:
-            return min(int(number * 1024 ** "BKMGTPE".index(unit[0].upper())), OVERFLOWED)
+            return _bytes(number, unit)
         # Whatever its unit, so large a number is absurd. A smaller one may be a line number or a count.
         if number > ABSURD_ALLOCATION:
             return min(int(number), OVERFLOWED)
-    return 0
+    # A size that is only said to be needed may be a total, or disk space, so it counts only if it is absurd.
+    needs = (_bytes(float(each["number"]), each["unit"]) for each in _SIZE_LABELLED.finditer(line))
+    return next((each for each in needs if each > ABSURD_ALLOCATION), 0)
+
+
+def _bytes(number: float, unit: str) -> int:
+    return min(int(number * 1024 ** "BKMGTPE".index(unit[0].upper())), OVERFLOWED)

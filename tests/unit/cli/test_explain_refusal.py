@@ -31,7 +31,7 @@ def refused(message=FULL, uid="j1"):
         (FORBIDDEN + 'error looking up service account lab/etl: serviceaccount "etl" not found', "ConfigError"),
         ('Error creating: Pod "etl-x2k4p" is invalid: spec.volumes[0].name: Required value', "ConfigError"),
         ('Error creating: admission webhook "no.example.com" denied the request: no', "PolicyRefused"),
-        ("Error creating: etcdserver: request timed out", None),
+        ("Error creating: Internal error occurred: failed calling webhook: no endpoints available", "ConfigError"),
     ],
 )
 def test_its_event_gives_the_cause(message, expected):

@@ -68,6 +68,7 @@ def judge(log, code=1, options=None, limit="16Gi", **spec):
         ),
         ("fatal: read: Resource temporarily unavailable", {}, UNKNOWN, "read"),
         ("Error: can't allocate enough memory for the matrix: 10915231.9GB required.", {}, NOT_GROWN, "at once"),
+        ("ERROR: out of memory on rank 3 (640 GB required in total, 4 GB per rank)", {}, GUESSED, "Raise"),
         ("Fatal glibc error: malloc.c:4179 (_int_malloc): assertion failed: chunk_main_arena", {}, UNKNOWN, "glibc"),
         # It went on for long after an error.
         (f"{NO_THREAD}\n{WORK}MemoryError", {}, GUESSED, "Raise"),

@@ -170,6 +170,20 @@ def test_near_its_limit_it_grows_only_into_spare_quota(seen, limit):
     assert resize.spec["containers"][0]["resources"]["limits"]["memory"] == limit
 
 
+def test_with_no_spare_quota_the_brake_is_not_asked_to_wait_for_a_resize():
+    _, run = taken_over(container("", "256Mi"))
+    run.surroundings["quotas"] = [quota("limits.memory", "1000Mi", "256Mi")]
+    report = {"containers": {"main": {"nearLimit": 256 * MI}}}
+    run.start()["metadata"]["annotations"] |= {
+        names.REPORT_ANNOTATION: json.dumps(report),
+        names.GROWABLE_ANNOTATION: "main",
+    }
+    done = run.plan()
+    assert not done.resizes and [each[-1]["annotations"][names.GROWABLE_ANNOTATION] or "" for each in done.patches] == [
+        ""
+    ]
+
+
 def test_a_job_that_an_uninstall_marked_failed_gets_no_more_pods():
     batch_job, run = taken_over(container("", "256Mi"))
     failed = batch_job | {"status": {"conditions": [{"type": "Failed", "status": "True"}]}}

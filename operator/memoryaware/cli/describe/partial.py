@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from memoryaware.api.base import Json
+from memoryaware.diagnosis.reading import read_events
 from memoryaware.views.fields import dig, mapping, objects, text
 
 _LISTED = re.compile(r"(?:pod/)?([a-z0-9][a-z0-9.-]{0,252}) +\d{1,3}/\d{1,3} +(?:Init:)?([A-Za-z]{1,40}) +\d")
@@ -26,9 +27,11 @@ def listed_statuses(lines: Iterable[str]) -> dict[str, str]:
 def likely_state(events: list[Json], listed: str) -> Json:
     """Empty if nothing shows that a container is in trouble."""
     state: Json = {}
-    for event in sorted(events, key=lambda each: text(each, "lastTimestamp")):
-        reason, message = text(event, "reason"), text(event, "message")
-        if reason == "Started" and "waiting" in state:
+    for reason, message, *_ in read_events(events, "uid", ""):
+        waiting = text(state, "waiting", "reason")
+        is_over = (reason == "Started" and waiting) or (reason, waiting) == ("Pulled", "ImagePullBackOff")
+        # What came before the scheduler's Event was another pod's of the same name.
+        if is_over or reason in ("Scheduled", "FailedScheduling"):
             state = {}
         elif reason == "BackOff" and "restarting failed container" in message:
             state = state if "terminated" in state else _ended("Error")

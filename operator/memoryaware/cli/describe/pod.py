@@ -94,7 +94,8 @@ class PodReader:
         if self._status.get("reason") or (not states and any(each["reason"] == "Evicted" for each in events)):
             return "Failed"
         if states and len(codes) == len(states):
-            return "Succeeded" if all(code == "0" for code in codes) else "Failed"
+            succeeded = "Succeeded" if self._status["containerStatuses"] else "Pending"
+            return succeeded if all(code == "0" for code in codes) else "Failed"
         restarted = any(each.get("lastState") for each in self._statuses)
         return "Running" if restarted or any("running" in each for each in states) else "Pending"
 

@@ -18,6 +18,7 @@ from memoryaware.jobs.observe.classify import Pods
 from memoryaware.jobs.progress import LedgerView, is_winding_down
 from memoryaware.jobs.rules.caution import spare_quota, written_size
 from memoryaware.jobs.stops import Why, stop_of
+from memoryaware.memory import Sizing
 from memoryaware.memory.fitting import fit
 from memoryaware.memory.in_place import is_only_near
 from memoryaware.memory.sentences import describe_change
@@ -45,11 +46,19 @@ class NewSize(NamedTuple):
     """For the summary. Empty unless the pod grew."""
 
 
-def growable(context: Context, size: Size) -> str:
+def _sizing(context: Context, is_guess: bool) -> Sizing:
+    """The author of a Job that a policy took over never asked for guesses, so they take only spare quota."""
+    sizing = context.sizing()
+    if not (is_guess and context.job.is_taken_over):
+        return sizing
+    return context.sizing((*sizing.ceilings, *spare_quota(context, written_size(context, 0))))
+
+
+def growable(context: Context, size: Size, is_guess: bool = True) -> str:
     """The containers of a pod of this size that may grow in place, as the annotation lists them."""
     if context.is_queued or not context.snapshot.settings.can_resize:
         return ""
-    return ",".join(memory.growable(context.template["spec"], size, context.own_containers, context.sizing()))
+    return ",".join(memory.growable(context.template["spec"], size, context.own_containers, _sizing(context, is_guess)))
 
 
 def decide_in_place(context: Context, ledger: LedgerView, observed: Observed) -> InPlace:
@@ -77,11 +86,9 @@ def decide_in_place(context: Context, ledger: LedgerView, observed: Observed) ->
             line = f"{verdict.what} ({context.label(view.index, view.attempt)})."
             notes.append(Note("thrashing", line, verdict.cause, warning=True))
         is_stuck = view.kueue or view.uid in refused or "PodResizePending" in pod.conditions
-        listed[view] = "" if is_stuck else growable_at(view.size)
-        grown = memory.grow_in_place(pod, view.size, listed[view].split(","), context.sizing())
-        if grown and context.job.is_taken_over and is_only_near(pod):
-            fitted = fit(view.size, grown, spare_quota(context, written_size(context, view.index)))
-            grown = fitted.size if fitted.grew else None
+        is_guess = is_only_near(pod)
+        listed[view] = "" if is_stuck else growable_at(view.size, is_guess)
+        grown = memory.grow_in_place(pod, view.size, listed[view].split(","), _sizing(context, is_guess))
         if grown and not is_winding_down(context, ledger):
             resizes[view] = grown
     notes += (_refused(view) for view in listed if view.uid in refused)
