@@ -117,8 +117,7 @@ class Scene:
     def events_about(self, pod: Pod) -> list[Json]:
         # An Event that names no subject can only be placed if there is one pod.
         subjects = {pod.name, ""} if len(self.pods) == 1 else {pod.name}
-        events = self._events_of("Pod", sorted(subjects), pod.namespace)
-        return [each for each in events if not pod.uid or text(event_subject(each), "uid") in ("", pod.uid)]
+        return self._events_of("Pod", sorted(subjects), pod.namespace)
 
     def finding(self, body: Json, now: float, capacity: Capacity | None) -> Finding:
         pod = Pod(body)

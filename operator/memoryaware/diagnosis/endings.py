@@ -26,7 +26,7 @@ def after_helpers(case: Case) -> Verdict | None:
 def after_signal(case: Case) -> Verdict | None:
     """A daemon that was stopped because the work that it served was over. A SIGKILL may have been for memory."""
     lifecycle = case.lifecycle
-    if not (lifecycle and lifecycle.is_signalled and case.failures) or case.reason:
+    if not (lifecycle and case.failures and lifecycle.is_daemon(case.view)) or case.reason:
         return None
     has_ended = all(each.exit for each in case.mains if each.name in lifecycle.workers(case.view))
     if not has_ended or any(each.exit_code != SIGTERM_EXIT for each in case.failures):

@@ -35,10 +35,6 @@ def follows_limit(container_spec: Json, setting: str) -> bool:
     return any(name in value for name in SIZE_VARIABLES)
 
 
-def reads_its_size(container_spec: Json) -> bool:
-    return any(name in place.text for place in places_of(container_spec) for name in SIZE_VARIABLES)
-
-
 def fixed_flag(container_spec: Json, flag: re.Pattern[str]) -> str:
     """The flag in force, if its value is a constant. Empty if it is absent, or may follow the limit."""
     places = places_of(container_spec)

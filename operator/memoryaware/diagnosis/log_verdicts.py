@@ -18,7 +18,7 @@ from memoryaware.diagnosis.units import Unit, one_unit
 from memoryaware.diagnosis.verdict import Full, Options, Remedy, Shortage, Verdict
 from memoryaware.diagnosis.volumes import full_volume
 from memoryaware.views.container import Container
-from memoryaware.views.heaps import heap_flags, written_share
+from memoryaware.views.heaps import heap_flags, uses_size_variable, written_share
 
 _NO_HELP = "More memory would not help."
 _QUOTED = 160
@@ -115,7 +115,7 @@ def _out_of_memory(case: Case, container: Container, hit: Hit, options: Options,
     asked = f"it asked for {describe_bytes(wanted)}" if wanted and not too_large else ""
     quoted = case.excerpt(telling_part(hit), _QUOTED) or asked
     # Only its size, or a program that bounds itself by the limit, ties a refused allocation to the container's limit.
-    if signature.by_kernel and not (useless or 0 < limit < wanted or heap.reads_its_size(container.spec)):
+    if signature.by_kernel and not (useless or 0 < limit < wanted or uses_size_variable(container.spec)):
         hit = hit._replace(has_rival=True)
     return replace(
         _verdict(case, container, hit, Cause.RUNTIME_OUT_OF_MEMORY, what, advice),

@@ -235,11 +235,7 @@ def _image_unavailable(case: Case, container: Container) -> Verdict:
         Remedy.WAIT,
         f"{container.title} cannot get {named}" + (hint and f": {hint}"),
         "Check the image's name and tag, and the pod's imagePullSecrets.",
-        (
-            f'Container "{container.name}" waits: {container.waiting} {quote(container.waiting_message, 300)}'.rstrip(
-                ": "
-            ),
-        ),
+        (f'Container "{container.name}" waits: {container.waiting} {quote(container.waiting_message, 300)}'.rstrip(),),
         container.name,
         permanent=container.waiting == "InvalidImageName",
     )

@@ -57,7 +57,7 @@ class Snapshot:
     profile: ProfileStatus | None = None
     profile_problem: str = ""
     definition: Definition = ()
-    """For a Job that a policy took over: a digest of what makes it the same work as in earlier runs."""
+    """For a Job that a policy took over: what makes it the same work as in earlier runs."""
     keeps_history: bool = False
     """Its attempts go into a workload's 30-day history, since it names a profile or runs under a policy."""
     samples: Mapping[str, Sampled] = field(default_factory=dict)

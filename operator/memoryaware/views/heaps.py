@@ -81,18 +81,27 @@ def in_force(flags: Sequence[Flag]) -> Flag | None:
     return next((each for each in reversed(flags) if not each.is_minimum), None)
 
 
+def uses_size_variable(container: Json) -> bool:
+    return _mentions(container, SIZE_VARIABLES)
+
+
 def follows_limit(container: Json, runtime: str) -> bool:
     """Whether the heap is written as a share of the container's limit."""
-    marks = (*SIZE_VARIABLES, *_SHARE_OF_LIMIT[runtime])
-    return any(mark in place.text for place in places_of(container) for mark in marks)
+    return _mentions(container, (*SIZE_VARIABLES, *_SHARE_OF_LIMIT[runtime]))
+
+
+def _mentions(container: Json, marks: Sequence[str]) -> bool:
+    return any(mark in place.text for place in _texts(container) for mark in marks)
 
 
 def written_share(container: Json, runtime: str) -> float:
     """The JVM's MaxRAMPercentage as a fraction, or 0 if none shows or something else may size the heap."""
-    texts = " ".join(place.text for place in places_of(container))
-    found = _PERCENTAGE.findall(texts) if runtime == JVM and not any(name in texts for name in SIZE_VARIABLES) else ()
+    if runtime != JVM or uses_size_variable(container):
+        return 0
     # One may be meant for another process, and a heap must never get less than was written.
-    return max(map(float, found), default=0) / 100
+    return (
+        max((float(each) for place in _texts(container) for each in _PERCENTAGE.findall(place.text)), default=0) / 100
+    )
 
 
 def spelled(size_mi: int, runtime: str) -> str:

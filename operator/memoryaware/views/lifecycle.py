@@ -35,8 +35,8 @@ class Lifecycle(NamedTuple):
     """The work never ends by itself, or the engine does not wait for that. It deletes the pod."""
     deletion_code: int | None = None
     """What a worker usually exits with on that deletion, if not 0 or 143."""
-    is_signalled: bool = False
-    """The work never ends by itself. The engine signals its containers, and leaves the pod."""
+    is_daemon: Callable[[Pod], bool] = lambda _: False
+    """Its work never ends by itself. The engine signals its containers, and leaves the pod."""
     leaves_helpers: bool = False
     """The engine looks only at the workers. The others run on until the pod is deleted."""
 
@@ -81,18 +81,14 @@ def _flyte_workers(pod: Pod) -> list[str]:
     return [name for name in _names(pod.spec) if name == pod.annotations.get(_FLYTE_PRIMARY)]
 
 
-_ARGO = Lifecycle(
-    "Argo",
-    _labelled("workflows.argoproj.io/workflow"),
-    _argo_workers,
-    stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in (137, 143),
-)
-
 LIFECYCLES = (
-    _ARGO._replace(
-        recognises=lambda pod: _ARGO.recognises(pod) and dig(_argo_template(pod), "daemon") is True, is_signalled=True
+    Lifecycle(
+        "Argo",
+        _labelled("workflows.argoproj.io/workflow"),
+        _argo_workers,
+        stopped=lambda each: each.name not in _ARGO_HELPERS and each.exit_code in (137, 143),
+        is_daemon=lambda pod: dig(_argo_template(pod), "daemon") is True,
     ),
-    _ARGO,
     Lifecycle("Flyte", _labelled(_FLYTE_PRIMARY), _flyte_workers, leaves_helpers=True),
     # It restarts each sidecar with an image that does nothing. There its command may fail, not start, or even run on.
     Lifecycle(

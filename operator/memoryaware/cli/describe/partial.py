@@ -24,10 +24,10 @@ def listed_statuses(lines: Iterable[str]) -> dict[str, str]:
     return {row[1]: row[2] for row in rows if row}
 
 
-def likely_state(events: list[Json], listed: str) -> Json:
+def likely_state(events: list[Json], listed: str = "", uid: str = "") -> Json:
     """Empty if nothing shows that a container is in trouble."""
     state: Json = {}
-    for reason, message, *_ in read_events(events, "uid", ""):
+    for reason, message, *_ in read_events(events, "uid", uid):
         waiting = text(state, "waiting", "reason")
         is_over = (reason == "Started" and waiting) or (reason, waiting) == ("Pulled", "ImagePullBackOff")
         # What came before the scheduler's Event was another pod's of the same name.
@@ -48,11 +48,10 @@ def with_likely_state(pod: Json, events: list[Json]) -> Json:
     is_cut = all(
         dig(each, "state", "waiting", "reason") == "CrashLoopBackOff" and not each.get("lastState") for each in statuses
     )
-    if not (is_cut and len(containers) == 1 and text(pod, "status", "phase") == "Pending") or objects(
-        pod, "spec", "initContainers"
-    ):
+    is_alone = len(containers) == 1 and not objects(pod, "spec", "initContainers")
+    if not (is_cut and is_alone and text(pod, "status", "phase") == "Pending"):
         return pod
-    state = likely_state(events, "")
+    state = likely_state(events, uid=text(pod, "metadata", "uid"))
     known = {"containerStatuses": [{"name": text(containers[0], "name"), "state": state}]}
     return pod | {"status": mapping(pod, "status") | known} if state else pod
 
